@@ -1,0 +1,18 @@
+"""The parts of APGNet: Adaptive Prior-Guided Network for underwater camouflaged object detection."""
+
+import zoo
+
+PARTS = [
+    ("neck", "erf", "erf:ERF", "Extended receptive field: dilated and asymmetric convolutions."),
+    ("decoder", "mpd", "mpd:MPD", "Multi-scale progressive decoder."),
+    ("decoder", "linear", "linear:Linear", "A 1x1 classifier on each level, summed."),
+    ("guidance", "apg", "apg:APG", "Refines any decoder with position and boundary priors."),
+    ("loss", "structure", "losses:Structure", "Edge-weighted cross-entropy and IoU on every map."),
+    ("loss", "alignment", "losses:Alignment", "Mean squared error between two views' maps."),
+]
+
+
+@zoo.hookimpl
+def zoo_register(registry: zoo.Registry) -> None:
+    for kind, name, target, summary in PARTS:
+        registry.add(kind, name, f"zoo_apgnet.{target}", summary)

@@ -1,0 +1,19 @@
+"""Augmentations that run on whole batches, on the training device."""
+
+import zoo
+
+PARTS = [
+    ("msrcr", "msrcr:MSRCR", "Multi-scale Retinex with colour restoration."),
+    ("hflip", "geometry:HorizontalFlip", "Mirrors left and right."),
+    ("vflip", "geometry:VerticalFlip", "Mirrors top and bottom."),
+    ("zoom", "geometry:Zoom", "A random window: magnified, stretched and slightly turned."),
+    ("color_jitter", "colour:ColorJitter", "Brightness, contrast, saturation and colour cast."),
+    ("hue", "colour:Hue", "Turns colours about the grey axis."),
+    ("blur", "colour:Blur", "Gaussian blur, and optionally sharpening."),
+]
+
+
+@zoo.hookimpl
+def zoo_register(registry: zoo.Registry) -> None:
+    for name, target, summary in PARTS:
+        registry.add("augmentation", name, f"zoo_augment.{target}", summary)

@@ -1,0 +1,80 @@
+"""Augmentations that move pixels, and move the labels with them."""
+
+import math
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+import zoo
+from zoo_augment.base import Augmentation, uniform
+
+
+class HorizontalFlip(Augmentation):
+    """Mirrors left and right."""
+
+    moves_pixels = True
+    axis = -1
+
+    def __init__(self, p: float = 0.5) -> None:
+        super().__init__(p)
+
+    def __call__(self, batch: zoo.Batch) -> zoo.Batch:
+        chosen = self.choose(batch.images).view(-1, 1, 1)
+        return replace(
+            batch,
+            images=torch.where(chosen[:, None], batch.images.flip(self.axis), batch.images),
+            labels=torch.where(chosen, batch.labels.flip(self.axis), batch.labels),
+        )
+
+
+class VerticalFlip(HorizontalFlip):
+    """Mirrors top and bottom, which suits photos taken straight down."""
+
+    axis = -2
+
+
+def warp(batch: zoo.Batch, matrices: Tensor, size: tuple[int, int]) -> zoo.Batch:
+    """Resample through affine maps from output to input. Outside is grey and unlabelled."""
+    grid = F.affine_grid(matrices, [len(matrices), 1, *size], align_corners=False)
+    images = F.grid_sample(batch.images - 0.5, grid, align_corners=False).add_(0.5)
+    labels = (batch.labels - zoo.UNLABELLED)[:, None].float()
+    labels = F.grid_sample(labels, grid, mode="nearest", align_corners=False)[:, 0]
+    return replace(batch, images=images, labels=labels.to(batch.labels.dtype) + zoo.UNLABELLED)
+
+
+class Zoom(Augmentation):
+    """Cuts a random window: magnified by `scale`, stretched by up to `aspect`, turned by `degrees`.
+
+    The output's sides are `crop` times the input's. A smaller crop makes a step cheaper while
+    objects keep the size that they have at prediction.
+    """
+
+    moves_pixels = True
+
+    def __init__(
+        self,
+        scale: tuple[float, float] = (0.75, 1.5),
+        aspect: float = 1.3,
+        degrees: float = 10,
+        crop: float = 1.0,
+    ) -> None:
+        super().__init__(p=1)
+        if min(*scale, aspect, crop) <= 0:
+            raise ValueError("scale, aspect and crop must be positive")
+        self.smallest, self.largest = map(math.log, sorted(scale))
+        self.stretch = abs(math.log(aspect)) / 2
+        self.radians, self.crop = math.radians(degrees), crop
+
+    def __call__(self, batch: zoo.Batch) -> zoo.Batch:
+        images = batch.images
+        scale = uniform(images, self.smallest, self.largest)
+        stretch = uniform(images, -self.stretch, self.stretch)
+        window = self.crop / torch.stack([scale + stretch, scale - stretch], dim=1).exp()
+        centre = uniform(images, -1, 1, 2) * (1 - window).abs()
+        angle = uniform(images, -self.radians, self.radians)
+        rotation = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], dim=1)
+        matrices = torch.cat([rotation.view(-1, 2, 2) * window[:, None], centre[..., None]], dim=2)
+        height, width = images.shape[-2:]
+        return warp(batch, matrices, (round(height * self.crop), round(width * self.crop)))

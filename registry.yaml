@@ -1,0 +1,112 @@
+# The catalogue: named recipes and pretrained weights. docs/training.md explains each setting.
+default_weights: apgnet-lite.fish
+
+# For a recipe that leaves them out, and for a bare model name such as resnet18+erf+mpd.
+recipe_defaults:
+  augmentations: [hflip, zoom, color_jitter]
+  losses: [structure, alignment]
+
+recipes:
+  apgnet:
+    summary: APGNet with the paper's settings.
+    model: pvt_v2_b2+erf+mpd+apg
+    size: 352
+    augmentations: [hflip, zoom]
+    second_view: [msrcr]
+    losses: [structure, alignment]
+    optimizer: adamw
+    learning_rate: 8.0e-5
+    backbone_rate: 1.0
+    weight_decay: 0.1
+    batch_size: 16
+    epochs: 100
+
+  apgnet-m1:
+    summary: Ablation M1, PVTv2 and ERF alone.
+    model: pvt_v2_b2+erf+linear
+    size: 352
+    augmentations: [hflip, zoom]
+    losses: [structure]
+    optimizer: adamw
+    learning_rate: 8.0e-5
+    backbone_rate: 1.0
+    weight_decay: 0.1
+    batch_size: 16
+    epochs: 100
+
+  apgnet-m2:
+    summary: Ablation M2, which adds MPD.
+    model: pvt_v2_b2+erf+mpd
+    size: 352
+    augmentations: [hflip, zoom]
+    losses: [structure]
+    optimizer: adamw
+    learning_rate: 8.0e-5
+    backbone_rate: 1.0
+    weight_decay: 0.1
+    batch_size: 16
+    epochs: 100
+
+  apgnet-m3:
+    summary: Ablation M3, which adds APG.
+    model: pvt_v2_b2+erf+mpd+apg
+    size: 352
+    augmentations: [hflip, zoom]
+    losses: [structure]
+    optimizer: adamw
+    learning_rate: 8.0e-5
+    backbone_rate: 1.0
+    weight_decay: 0.1
+    batch_size: 16
+    epochs: 100
+
+  apgnet-m4:
+    summary: Ablation M4, M3 with MSRCR as a plain augmentation.
+    model: pvt_v2_b2+erf+mpd+apg
+    options:
+      msrcr: {p: 0.5}
+    size: 352
+    augmentations: [hflip, zoom, msrcr]
+    losses: [structure]
+    optimizer: adamw
+    learning_rate: 8.0e-5
+    backbone_rate: 1.0
+    weight_decay: 0.1
+    batch_size: 16
+    epochs: 100
+
+  apgnet-m5:
+    summary: Ablation M5, M3 with Siamese training; the same as apgnet.
+    model: pvt_v2_b2+erf+mpd+apg
+    size: 352
+    augmentations: [hflip, zoom]
+    second_view: [msrcr]
+    losses: [structure, alignment]
+    optimizer: adamw
+    learning_rate: 8.0e-5
+    backbone_rate: 1.0
+    weight_decay: 0.1
+    batch_size: 16
+    epochs: 100
+
+  apgnet-lite:
+    summary: APGNet's design on a small backbone, sized to train on a laptop.
+    model: convnext_atto.d2_in1k+erf+mpd+apg
+    options:
+      convnext_atto.d2_in1k: {drop_path: 0.1}
+      erf: {width: [16, 32, 64, 96]}
+      apg: {reduction: 2}
+      zoom: {crop: 0.727}
+      blur: {sharpen: true, p: 0.3}
+    size: 352
+    augmentations: [zoom, hflip, color_jitter, hue, blur]
+    second_view: [msrcr]
+    second_view_share: 0.15
+    losses: [structure, alignment]
+    learning_rate: 1.5e-3
+    backbone_rate: 0.15
+    weight_decay: 0.05
+    batch_size: 8
+    epochs: 50
+
+weights: {}

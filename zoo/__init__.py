@@ -1,0 +1,71 @@
+"""A model zoo for underwater vision.
+
+Public names are imported on first use, so that listing parts loads no torch.
+"""
+
+import os
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from zoo.data.batch import Batch as Batch
+    from zoo.data.legend import UNLABELLED as UNLABELLED
+    from zoo.data.prediction import Instance as Instance
+    from zoo.data.prediction import Prediction as Prediction
+    from zoo.metrics.folders import score as score
+    from zoo.models.compose import compose as compose
+    from zoo.models.loading import load as load
+    from zoo.models.segmenter import Segmenter as Segmenter
+    from zoo.models.segmenter import probabilities as probabilities
+    from zoo.predict.pipeline import predict as predict
+    from zoo.predict.results import predict_to_folder as predict_to_folder
+    from zoo.registry.errors import ZooError as ZooError
+    from zoo.registry.plugins import hookimpl as hookimpl
+    from zoo.registry.table import Registry as Registry
+    from zoo.train.evaluate import evaluate as evaluate
+    from zoo.train.fit import train as train
+
+if sys.platform == "darwin":  # torch reads this on import; Apple GPUs lack a few operators
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
+
+_HOMES = {
+    "Batch": "zoo.data.batch",
+    "Instance": "zoo.data.prediction",
+    "Prediction": "zoo.data.prediction",
+    "Registry": "zoo.registry.table",
+    "Segmenter": "zoo.models.segmenter",
+    "UNLABELLED": "zoo.data.legend",
+    "ZooError": "zoo.registry.errors",
+    "compose": "zoo.models.compose",
+    "evaluate": "zoo.train.evaluate",
+    "hookimpl": "zoo.registry.plugins",
+    "load": "zoo.models.loading",
+    "predict": "zoo.predict.pipeline",
+    "predict_to_folder": "zoo.predict.results",
+    "probabilities": "zoo.models.segmenter",
+    "score": "zoo.metrics.folders",
+    "train": "zoo.train.fit",
+}
+__all__ = list(_HOMES)
+
+
+class _PublicFace(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'zoo' has no attribute {name!r}")
+        value = getattr(import_module(_HOMES[name]), name)
+        setattr(self, name, value)
+        return value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing the packages zoo.train and zoo.predict must not hide the functions of those names.
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return __all__
+
+
+sys.modules[__name__].__class__ = _PublicFace

@@ -1,0 +1,1 @@
+"""The `zoo` command. Commands import what they need when they run, to keep start-up short."""

@@ -1,0 +1,54 @@
+"""The entry point: the list of commands, and how errors leave the process."""
+
+import logging
+import sys
+import warnings
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from zoo.cli import catalogue, demo, photos, scores, training
+from zoo.cli.output import PlainHandler
+from zoo.registry.errors import ZooError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(photos.predict)
+app.command()(training.train)
+app.command()(scores.evaluate)
+app.command()(scores.score)
+app.command()(photos.enhance)
+app.command("list")(catalogue.list_names)
+app.command()(catalogue.info)
+app.command()(demo.demo)
+
+
+def print_version(asked: bool) -> None:
+    if asked:
+        print(version("underwater-zoo"))
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A model zoo for underwater vision. Start with: zoo predict PHOTOS --out RESULTS"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log, handler = logging.getLogger("zoo"), PlainHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    logging.getLogger("timm").setLevel(logging.ERROR)
+    # Pillow warns of large photos and odd EXIF that it goes on to read correctly.
+    warnings.filterwarnings("ignore", module="PIL")
+    try:
+        app(arguments, prog_name="zoo")
+    except (ZooError, OSError) as error:
+        log.error("Error: %s", error)
+        sys.exit(2)
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,33 @@
+"""`zoo predict` and `zoo enhance`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import zoo
+from zoo.cli.output import Device, Json, finish
+
+Sources = Annotated[list[Path], Argument(metavar="SOURCE...", help="Photos, or folders of photos.")]
+Out = Annotated[Path, Option(help="The folder for the results.")]
+
+
+def predict(
+    source: Sources,
+    out: Out,
+    model: Annotated[
+        str | None, Option(help="Catalogue weights or a model folder. The default finds fish.")
+    ] = None,
+    overlays: Annotated[bool, Option(help="Draw the masks over the photos.")] = True,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Write masks, overlays and COCO JSON for photos."""
+    finish(zoo.predict_to_folder(model, source, out, overlays, device), as_json)
+
+
+def enhance(source: Sources, out: Out, device: Device = "auto", as_json: Json = False) -> None:
+    """Even out the light and restore the colour of photos (MSRCR)."""
+    from zoo.predict.enhance import enhance_photos
+
+    finish(enhance_photos(source, out, device), as_json)

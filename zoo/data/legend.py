@@ -1,0 +1,189 @@
+"""What the values in a set of masks mean.
+
+It is decided for the whole set, because one file cannot tell: 0 and 255 may be an object, or water
+and unlabelled pixels.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from zoo.data.class_names import (
+    BACKGROUND,
+    FILE_NAME,
+    MAX_CLASSES,
+    index_of,
+    is_background,
+    read_class_file,
+)
+from zoo.data.masks import StoredMask, read_mask
+from zoo.data.opencv import cv2
+from zoo.data.streams import Skipped, stream, tracked
+from zoo.registry.errors import BadFile, ZooError
+
+UNLABELLED = -1
+UNNAMED = "object"
+MID_GREY = 128
+# Grey levels below this can be indices; levels between the two are neither black nor white.
+NEAR_BLACK, NEAR_WHITE = 64, 240
+
+
+def has_flat_grey(mask: StoredMask) -> bool:
+    """Whether a grey level fills an area, as a class does and an anti-aliased edge does not."""
+    grey, window = mask.grey(), np.ones((5, 5), np.uint8)
+    between = cv2.inRange(grey, np.array(NEAR_BLACK), np.array(NEAR_WHITE))
+    if len(mask.values) > 32 or not between.any():
+        return False
+    return bool(between[cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, window) == 0].any())
+
+
+@dataclass
+class Evidence:
+    """What the files hold, gathered in one pass."""
+
+    colours: set[int] = field(default_factory=set)
+    indices: set[int] = field(default_factory=set)
+    colour_coded: Path | None = None
+    indexed: bool = False
+    soft_edges: bool = False
+
+    def add(self, other: "Evidence") -> None:
+        if len(self.colours) <= MAX_CLASSES:
+            self.colours |= other.colours
+        self.indices |= other.indices
+        self.colour_coded = self.colour_coded or other.colour_coded
+        self.indexed |= other.indexed
+        self.soft_edges |= other.soft_edges
+
+
+def examine(path: Path) -> Evidence:
+    try:
+        mask = read_mask(path)
+    except BadFile:
+        return Evidence()  # named when its turn comes
+    found = Evidence(colours=set(mask.colours_of(np.array(mask.values)).tolist()))
+    if mask.coloured or (not mask.lossy and not mask.has_colour and has_flat_grey(mask)):
+        found.colour_coded = path
+    elif mask.has_colour:
+        found.indices, found.indexed = set(mask.values), True
+    else:
+        levels = {colour & 255 for colour in found.colours}
+        found.soft_edges = mask.lossy or any(NEAR_BLACK <= level < 255 for level in levels)
+        found.indices = set() if found.soft_edges else levels
+        found.indexed = {1, 255} <= found.indices
+    return found
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Turns mask files into labels: indices into `names`, or `UNLABELLED`."""
+
+    coding: Literal["binary", "indices", "colours"]
+    names: list[str]
+    source: Path
+    colours: Sequence[int] = ()
+
+    @property
+    def classes(self) -> list[str]:
+        """What a model learns from these masks, unless some classes are picked."""
+        one_class = len(self.names) == 2 and is_background(self.names[0])
+        return self.names[1:] if one_class else self.names
+
+    def labels(self, mask: StoredMask) -> np.ndarray:
+        if self.coding == "binary":
+            grey = mask.grey()
+            cut = 0 if grey.max() <= 1 and not mask.lossy else MID_GREY
+            return (grey > cut).astype(np.int16)
+        if self.coding == "colours":
+            return self._by_colour(mask)
+        if mask.lossy or mask.coloured:
+            raise BadFile(mask.path, "is JPEG or RGB among masks of indices. Save it as they are.")
+        if stray := [value for value in mask.values if len(self.names) <= value < 255]:
+            raise BadFile(
+                mask.path,
+                f"holds the index {stray[-1]}, but {FILE_NAME} names only {len(self.names)} classes",
+            )
+        return np.append(np.arange(255), UNLABELLED).astype(np.int16)[mask.codes]
+
+    def _by_colour(self, mask: StoredMask) -> np.ndarray:
+        """A colour that is not listed, as on a blended edge, is unlabelled."""
+        shifts = np.array([16, 8, 0])
+        present = mask.colours_of(np.array(mask.values))[:, None] >> shifts & 255
+        listed = np.array(self.colours)[:, None] >> shifts & 255
+        distance = np.stack([np.abs(present - colour).max(1) for colour in listed], axis=1)
+        near = distance.min(1) <= (NEAR_BLACK if mask.lossy else 8)
+        table = np.where(near, distance.argmin(1), UNLABELLED).astype(np.int16)
+        labels = table[np.searchsorted(mask.values, mask.codes)]
+        if (labels == UNLABELLED).mean() > 0.5:
+            raise BadFile(mask.path, f"most of it has colours that {FILE_NAME} does not list")
+        return labels
+
+    def selection(self, classes: Sequence[str]) -> np.ndarray:
+        """A table from these labels to those of a model of `classes`: `table[labels]`."""
+        table = np.full(len(self.names) + 1, UNLABELLED, np.int16)
+        if len(classes) == 1:
+            sole = len(self.classes) == 1
+            table[:-1] = 0
+            table[1 if sole else index_of(classes[0], self.names, self.source)] = 1
+            return table
+        for label, name in enumerate(classes):
+            if is_background(name):
+                table[:-1][table[:-1] == UNLABELLED] = label
+            else:
+                table[index_of(name, self.names, self.source)] = label
+        return table
+
+    def picked(self, wanted: Sequence[str]) -> list[str]:
+        """A model's classes, when `wanted` are picked. What is left out becomes background."""
+        if not wanted:
+            return self.classes
+        if len(wanted) == 1 and self.classes == [UNNAMED]:
+            return list(wanted)
+        chosen = [self.names[index_of(name, self.names, self.source)] for name in wanted]
+        chosen = list(dict.fromkeys(chosen))
+        if len(chosen) in (1, len(self.names)) or any(map(is_background, chosen)):
+            return chosen
+        return [BACKGROUND, *chosen]
+
+
+def legend_of(paths: Sequence[Path], class_file: Path | None, source: Path) -> Legend:
+    names, colours = read_class_file(class_file) if class_file else ([], [])
+    if len(names) == 1:
+        names, colours = [BACKGROUND, *names], colours and [0, *colours]
+    if colours:
+        return Legend("colours", names, source, colours)
+    if len(names) > 2:  # a sample tells colour-coded files from indices
+        paths = paths[:: len(paths) // 32 + 1]
+    found = Evidence()
+    for each in tracked(stream(examine, paths, Skipped()), len(paths), "Reading masks"):
+        found.add(each)
+    if found.colour_coded:
+        return colour_legend(found, names, source)
+    indices = found.indices - {255}
+    if len(names) > 2:
+        return Legend("indices", names, source)
+    stray_levels = max(indices, default=0) > 1 and not found.soft_edges
+    if found.indexed or stray_levels or (names and 1 in indices and not found.soft_edges):
+        used = max(indices | {1})
+        numbered = [UNNAMED] if used == 1 else [f"class_{index}" for index in range(1, used + 1)]
+        return Legend("indices", names or [BACKGROUND, *numbered], source)
+    return Legend("binary", names or [BACKGROUND, UNNAMED], source)
+
+
+def colour_legend(found: Evidence, names: list[str], source: Path) -> Legend:
+    colours = sorted(found.colours | {0})
+    if len(colours) == 2 and len(names) <= 2:
+        return Legend("colours", names or [BACKGROUND, UNNAMED], source, colours)
+    if names or len(colours) > 64:
+        cause = (
+            f"{FILE_NAME} gives no colours" if names else "its colours are too many to be classes"
+        )
+        raise ZooError(
+            f"{found.colour_coded} is colour-coded, but {cause}. In a {FILE_NAME} beside the masks, "
+            "end each name with its colour, as in `fish #ffff00`."
+        )
+    named = [BACKGROUND, *(f"#{colour:06x}" for colour in colours[1:])]
+    return Legend("colours", named, source, colours)

@@ -1,0 +1,76 @@
+"""An output folder that replaces only what it wrote itself, and only if nobody has edited it."""
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+from zoo.data.files import exclusive, replacing, sha256_of
+from zoo.registry.errors import BadFile
+
+LEDGER = ".zoo-outputs.jsonl"
+DIGITS = 16
+
+
+def ledger_rows(folder: Path) -> Iterator[tuple[str, str, str]]:
+    """The name, content digest and origin digest of each file that was written to `folder`."""
+    if (folder / LEDGER).is_file():
+        with (folder / LEDGER).open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError):  # a line that a kill cut short
+                    name, content, origin = json.loads(line)
+                    yield name, content, origin
+
+
+def written_in(folder: Path) -> set[str]:
+    return {name for name, _, _ in ledger_rows(folder)}
+
+
+def origin_digest(origin: Path) -> str:
+    # A digest, so that a shared output folder does not give away the user's paths.
+    return hashlib.sha256(os.fsencode(origin.resolve())).hexdigest()[:DIGITS]
+
+
+class OutputFolder:
+    def __init__(self, folder: Path, ledger: TextIO) -> None:
+        self.folder, self.ledger, self.lock = folder, ledger, threading.Lock()
+        self.origins = {(name, content): origin for name, content, origin in ledger_rows(folder)}
+
+    def check(self, name: str, origin: Path) -> None:
+        """Refuse to replace a file of the user's, or the result for another `origin`."""
+        path = self.folder / name
+        if not path.exists():
+            return
+        recorded = self.origins.get((name, sha256_of(path)[:DIGITS]))
+        if recorded is None:
+            cause = "was edited, or was not written by this command"
+        elif recorded != origin_digest(origin):
+            cause = "holds the results of other photos"
+        else:
+            return
+        raise BadFile(path, f"{cause}, so it is kept. Move it, or choose another output folder.")
+
+    @contextmanager
+    def writing(self, name: str, origin: Path) -> Iterator[Path]:
+        self.check(name, origin)
+        with replacing(self.folder / name) as draft:
+            yield draft
+            self.check(name, origin)  # a long write leaves time for an edit
+            # Recorded before the rename: after a kill, either version is known to be ours.
+            row = [name, sha256_of(draft)[:DIGITS], origin_digest(origin)]
+            with self.lock:
+                print("\n" + json.dumps(row), end="", file=self.ledger, flush=True)
+
+    def write(self, name: str, origin: Path, content: bytes) -> None:
+        with self.writing(name, origin) as draft:
+            draft.write_bytes(content)
+
+
+@contextmanager
+def output_folder(folder: Path) -> Iterator[OutputFolder]:
+    with exclusive(folder), (folder / LEDGER).open("a", encoding="utf-8") as ledger:
+        yield OutputFolder(folder, ledger)

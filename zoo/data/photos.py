@@ -1,0 +1,94 @@
+"""Finds the photos in a source, and gives each a name that no other has."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from zoo.data.outputs import written_in
+from zoo.registry.errors import BadFile, ZooError
+
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp"}
+Source = str | Path | Iterable[str | Path]
+
+
+def is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+
+
+def is_picture(name: str) -> bool:
+    return not is_clutter(name) and name[name.rfind(".") :].lower() in SUFFIXES
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_dir() and not is_clutter(path.name))
+
+
+def walk(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> Iterator[str]:
+    """Relative names of the pictures below `folder`, without what our commands wrote there."""
+    if (real := folder.resolve()) in above:  # a link back to a parent
+        return
+    with os.scandir(folder) as scan:
+        entries = sorted((entry.name, entry.is_dir()) for entry in scan)
+    names = [prefix + name for name, is_folder in entries if not is_folder and is_picture(name)]
+    for name, is_folder in entries:
+        if is_folder and not is_clutter(name):
+            names += walk(folder / name, f"{prefix}{name}/", (*above, real))
+    written = written_in(folder)
+    kept = [name for name in names if name.removeprefix(prefix) not in written]
+    # Pointing straight at a folder that holds only outputs, such as enhanced photos, is deliberate.
+    yield from kept if kept or prefix else names
+
+
+@dataclass(frozen=True)
+class Photos:
+    """Photos as `names` relative to `root`."""
+
+    root: Path
+    names: list[str]
+    whole: bool
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def origin(self) -> Path:
+        """What was pointed at. Results of one origin never replace those of another."""
+        return (
+            self.root if self.whole else self.root / sha256(ascii(self.names).encode()).hexdigest()
+        )
+
+    def clashing(self) -> set[str]:
+        """The names whose outputs need their suffix to stay apart, even where case is ignored."""
+        taken = Counter(without_suffix(name).casefold() for name in self.names)
+        taken.update(name.casefold() for name in self.names)
+        return {name for name in self.names if taken[without_suffix(name).casefold()] > 1}
+
+
+def without_suffix(name: str) -> str:
+    return name.removesuffix(Path(name).suffix)
+
+
+def find_photos(source: Source) -> Photos:
+    """A photo, a folder of photos at any depth, or a list of either."""
+    paths = [Path(source)] if isinstance(source, str | Path) else [Path(each) for each in source]
+    if not paths:
+        raise ZooError("The list of photos is empty.")
+    # Not resolve(): a linked photo keeps the name and place that the user sees.
+    places = [Path(os.path.normpath(path.absolute())) for path in paths]
+    root = Path(os.path.commonpath([each if each.is_dir() else each.parent for each in places]))
+    names: list[str] = []
+    for path, place in zip(paths, places, strict=True):
+        relative = place.relative_to(root).as_posix()
+        if path.is_dir():
+            prefix = "" if place == root else f"{relative}/"
+            names += (prefix + name for name in walk(place))
+        elif path.exists():
+            names.append(relative)
+        else:
+            raise BadFile(path, "no such file or folder. Check the path.")
+    if not names:
+        raise BadFile(paths[0], "holds no photos. JPEG, PNG, BMP, TIFF and WebP files are read.")
+    return Photos(root, list(dict.fromkeys(names)), whole=root in places)

@@ -1,0 +1,74 @@
+"""A drawn reef: small data sets with known answers, for the demo, the tests and the benchmarks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from zoo.data.class_names import BACKGROUND, FILE_NAME
+from zoo.data.decode import resize
+from zoo.data.opencv import cv2
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    colour: tuple[int, int, int]
+    lobes: int
+    lobe_depth: float
+    hole: float
+
+
+FORMS = (
+    Form("Orbicella annularis", (205, 170, 70), lobes=3, lobe_depth=0.12, hole=0),
+    Form("Acropora palmata", (225, 110, 80), lobes=6, lobe_depth=0.35, hole=0),
+    Form("Agaricia lamarcki", (170, 110, 200), lobes=2, lobe_depth=0.1, hole=0.4),
+)
+SEAFLOOR = (70, 120, 130)
+
+
+def outline(form: Form, centre: np.ndarray, radius: float, turn: float) -> np.ndarray:
+    angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
+    reach = radius * (1 + form.lobe_depth * np.sin(form.lobes * angles + turn))
+    return (
+        (centre + reach[:, None] * np.c_[np.cos(angles), np.sin(angles)]).round().astype(np.int32)
+    )
+
+
+def draw_scene(seed: int, shape: tuple[int, int] = (120, 160)) -> tuple[np.ndarray, np.ndarray]:
+    """A photo and its labels: 0 for the seafloor, then each form in turn. Every eighth is empty."""
+    random = np.random.default_rng(seed)
+    labels = np.zeros(shape, np.uint8)
+    for _ in range(0 if seed % 8 == 7 else random.integers(2, 5)):
+        label = int(random.integers(len(FORMS)))
+        form, centre = FORMS[label], random.uniform(0.1, 0.9, 2) * shape[::-1]
+        radius, turn = random.uniform(0.12, 0.24) * min(shape), random.uniform(0, 2 * np.pi)
+        scales = (1, form.hole) if form.hole else (1,)
+        rings = [outline(form, centre, radius * scale, turn) for scale in scales]
+        cv2.fillPoly(labels, rings, label + 1)
+    colours = np.array([SEAFLOOR, *(form.colour for form in FORMS)]) * random.uniform(0.75, 1.1, 3)
+    photo = colours.astype(np.uint8)[labels]
+    for cells, strength in ((6, 70), (shape[0] // 3, 35)):
+        noise = random.integers(0, strength, (cells, cells, 3), dtype=np.uint8)
+        photo = cv2.addWeighted(photo, 1, resize(noise, *shape), 1, -strength / 2)
+    return photo, labels
+
+
+def draw_reef(
+    root: Path,
+    counts: dict[str, int],
+    shape: tuple[int, int] = (120, 160),
+    many_classes: bool = False,
+) -> Path:
+    """Write `root/SPLIT/images` and `root/SPLIT/masks`, with `counts[SPLIT]` scenes in each."""
+    splits = [split for split, count in counts.items() for _ in range(count)]
+    for seed, split in enumerate(splits):
+        photo, labels = draw_scene(seed, shape)
+        mask = labels if many_classes else (labels > 0).astype(np.uint8) * 255
+        for name, pixels in ((f"images/{seed:04}.jpg", photo), (f"masks/{seed:04}.png", mask)):
+            (root / split / name).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels).save(root / split / name, quality=92)
+    names = [BACKGROUND, *(form.name for form in FORMS)] if many_classes else ["coral"]
+    (root / FILE_NAME).write_text("\n".join(names) + "\n", encoding="utf-8")
+    return root

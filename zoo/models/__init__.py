@@ -1,0 +1,1 @@
+"""Models: composed from parts, saved to folders and loaded back."""

@@ -1,0 +1,71 @@
+"""From a catalogue name or a model folder to a model, with no network."""
+
+import hashlib
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load as load_tensors
+
+from zoo.models.compose import build
+from zoo.models.config import ModelConfig
+from zoo.models.folder import CONFIG, WEIGHTS, read_config
+from zoo.models.segmenter import Segmenter
+from zoo.registry.errors import UnknownName, ZooError, first_line
+from zoo.registry.plugins import installed
+from zoo.registry.table import Weights
+
+ModelLike = Segmenter | str | Path
+
+
+def locate(source: str | Path) -> Path:
+    registry, path = installed(), Path(source)
+    if isinstance(source, str) and isinstance(entry := registry.entries.get(source), Weights):
+        return entry.folder
+    if path.is_dir():
+        return path / "model" if (path / "model" / CONFIG).is_file() else path
+    if path.name in (WEIGHTS, CONFIG) and path.is_file():
+        return path.parent
+    if path.exists() or len(path.parts) > 1:
+        raise ZooError(f"{path} is not a model folder. A run keeps its model in RUN/model.")
+    entry = registry.find(str(source), "weights", what="trained model")
+    assert isinstance(entry, Weights)
+    return entry.folder
+
+
+def require_plugins(config: ModelConfig, folder: Path) -> None:
+    for name, package in config.plugins.items():
+        try:
+            installed().part(name)
+        except UnknownName:
+            raise ZooError(
+                f"{folder} needs the part {name!r}, which comes from the package {package!r}. "
+                "Install or upgrade that package, if you trust it."
+            ) from None
+
+
+def load(source: str | Path | None = None) -> Segmenter:
+    """Load catalogue weights, a model folder or a run's best model. The default finds fish."""
+    folder = locate(installed().default_weights if source is None else source)
+    config = read_config(folder)
+    weights = (folder / WEIGHTS).read_bytes()
+    if hashlib.sha256(weights).hexdigest() != config.sha256:
+        raise ZooError(
+            f"{folder / WEIGHTS} is damaged: its SHA-256 is not the one in {CONFIG}. Copy it again."
+        )
+    require_plugins(config, folder)
+    with torch.random.fork_rng(devices=[]):  # loading must not shift a caller's random numbers
+        model = build(config.recipe, config.classes, pretrained=False)
+    try:
+        model.load_state_dict(load_tensors(weights))
+    except (RuntimeError, SafetensorError) as error:
+        raise ZooError(
+            f"{folder / WEIGHTS} does not fit the model that {CONFIG} describes: {first_line(error)}"
+        ) from error
+    model.set_preprocessing(config.preprocessing)
+    model.provenance = config.provenance
+    return model.eval()
+
+
+def as_model(model: ModelLike | None) -> Segmenter:
+    return model if isinstance(model, Segmenter) else load(model)

@@ -1,0 +1,1 @@
+"""Running a model over photos, and writing what it finds."""

@@ -1,0 +1,1 @@
+"""Parts, recipes and weights by name. Nothing here imports torch."""

@@ -1,0 +1,60 @@
+"""One registered part, and how it is built from a recipe's options."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any
+
+from zoo.registry.errors import UnknownName, ZooError, first_line
+
+# What composition hands to a part that asks for it. A recipe cannot set these.
+SUPPLIED = ("channels", "strides", "classes", "pretrained", "backbone")
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: str
+    name: str
+    target: str
+    summary: str = ""
+    package: str = ""
+    # Arguments that make this name what it is, such as the architecture within a family.
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+
+    def factory(self) -> Callable[..., Any]:
+        try:
+            return resolve_name(self.target)
+        except (ImportError, AttributeError) as error:
+            raise ZooError(
+                f"The {self.kind} {self.name!r} cannot be imported: {first_line(error)}. "
+                f"Reinstall {self.package}."
+            ) from error
+
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.factory(), eval_str=False).parameters
+
+    def options(self) -> dict[str, Any]:
+        """The options that a recipe may set, with their defaults."""
+        return {
+            name: None if parameter.default is parameter.empty else parameter.default
+            for name, parameter in self.parameters().items()
+            if name not in (*SUPPLIED, *self.fixed)
+            and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        }
+
+    def build(self, options: Mapping[str, Any] | None = None, **supplied: Any) -> Any:
+        options, parameters, known = options or {}, self.parameters(), self.options()
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        for name in options:
+            if name in (*SUPPLIED, *self.fixed) or not (takes_any or name in known):
+                way_out = f"`zoo info {self.name}` lists its options."
+                raise UnknownName(f"{self.name} option", name, known, way_out)
+        asked = {name: value for name, value in supplied.items() if name in parameters}
+        try:
+            return self.factory()(**self.fixed, **asked, **options)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise ZooError(
+                f"The {self.kind} {self.name!r} cannot be built with options {dict(options)}: "
+                f"{first_line(error)}. `zoo info {self.name}` lists its options."
+            ) from error

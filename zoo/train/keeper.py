@@ -1,0 +1,75 @@
+"""The callback that shows progress and keeps each epoch's results."""
+
+import logging
+import time
+from contextlib import suppress
+from typing import Any
+
+import pytorch_lightning as pl
+from rich.progress import Progress
+
+from zoo.data.files import replacing
+from zoo.data.outputs import OutputFolder
+from zoo.models.config import Provenance
+from zoo.registry.errors import BadFile
+from zoo.train.module import CURVES, Training
+from zoo.train.reports import curves_png, history_csv, samples_jpeg
+from zoo.train.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+# Short epochs would otherwise spend most of their time on log lines and pictures.
+QUIET_SECONDS = 20
+SAMPLES = 6
+
+
+class Keeper(pl.Callback):
+    """Only the first process has `outputs`, and only it writes."""
+
+    def __init__(
+        self, run: RunFolder, outputs: OutputFolder | None, provenance: Provenance, bar: Progress
+    ) -> None:
+        self.run, self.outputs, self.provenance, self.bar = run, outputs, provenance, bar
+        self.task = bar.add_task("Training", total=100)
+        self.spoke = time.monotonic()
+        self.drew = -float(QUIET_SECONDS)
+
+    def on_train_batch_end(self, trainer: pl.Trainer, training: Any, *_: Any) -> None:
+        status = f"Epoch {training.current_epoch + 1}"
+        self.bar.update(self.task, completed=100 * training.progress, description=status)
+        if self.outputs and self.bar.disable and time.monotonic() - self.spoke > 3 * QUIET_SECONDS:
+            log.info("%s: %.0f%% of the training is done", status, 100 * training.progress)
+            self.spoke = time.monotonic()
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, training: Any) -> None:
+        scores = training.close_epoch()
+        history = training.record.history
+        if self.outputs:
+            best = history[-1]["fitness"] >= max(row["fitness"] for row in history)
+            if best:
+                update = {"scores": {"validation": scores}}
+                training.averaged.provenance = self.provenance.model_copy(update=update)
+                self.run.keep_model(training.averaged)
+            self.report(training, self.outputs, best)
+            with replacing(self.run.checkpoint) as draft:
+                trainer.save_checkpoint(draft, weights_only=False)
+        else:  # every process takes part, though the first alone writes
+            trainer.save_checkpoint(self.run.checkpoint, weights_only=False)
+
+    def report(self, training: Training, outputs: OutputFolder, best: bool) -> None:
+        history = training.record.history
+        row = history[-1]
+        figures = [f"{key} {row[key]:.4f}" for key in ("loss", *CURVES) if row.get(key) is not None]
+        done = f"{min(training.progress, 1):.0%}"
+        log.info("Epoch %d (%s): %s%s", row["epoch"], done, ", ".join(figures), "  best" * best)
+        self.spoke = time.monotonic()
+        files = {"history.csv": history_csv(history)}
+        if training.record.finished or self.spoke - self.drew > QUIET_SECONDS:
+            total = len(training.data.validation)
+            spread = range(0, total, max(total // SAMPLES, 1))[:SAMPLES]
+            files["curves.png"] = curves_png(history)
+            files["samples.jpg"] = samples_jpeg(training.validation_results(spread))
+            self.drew = time.monotonic()
+        for name, content in files.items():
+            # A report that is edited, or open in a spreadsheet, is left alone.
+            with suppress(BadFile, PermissionError):
+                outputs.write(name, self.run.path, content)

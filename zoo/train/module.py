@@ -1,0 +1,171 @@
+"""The Lightning module that trains every model."""
+
+import copy
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+from torch.optim import Optimizer
+from torch.utils.data import DataLoader, DistributedSampler
+
+from zoo.data.batch import Batch
+from zoo.data.prediction import Prediction
+from zoo.metrics.scorers import scorer_for
+from zoo.models.segmenter import Segmenter, probabilities
+from zoo.predict.runtime import as_images
+from zoo.train.divergence import Diverged, cause, finite
+from zoo.train.evaluate import scored_form
+from zoo.train.objective import Objective
+from zoo.train.optimization import make_optimizer, rate_factor, update_average
+from zoo.train.samples import TrainingData
+
+
+@dataclass
+class Record:
+    """What a checkpoint holds beside the weights and the optimiser."""
+
+    seconds: float = 0.0
+    finished: bool = False
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Training(pl.LightningModule):
+    """Trains `model` for the recipe's epochs or, given a `budget`, for that many seconds.
+
+    `averaged` follows the weights, and is the model that is validated and saved.
+    """
+
+    def __init__(
+        self, model: Segmenter, objective: Objective, data: TrainingData, budget: float | None
+    ) -> None:
+        super().__init__()
+        self.recipe, self.data, self.budget = model.recipe, data, budget
+        self.model, self.objective = model.train(), objective
+        torch.nn.utils.convert_conv2d_weight_memory_format(model, torch.channels_last)
+        self.averaged = copy.deepcopy(model).eval().requires_grad_(False)
+        if not self.recipe.backbone_rate:
+            model.backbone.eval().requires_grad_(False)
+        self.record = Record()
+        self.progress = 0.0
+        self.epoch_losses: list[Tensor] = []
+
+    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
+        sampler: DistributedSampler[int] = DistributedSampler(
+            self.data.train, self.trainer.world_size, self.global_rank, seed=self.recipe.seed
+        )
+        return DataLoader(
+            self.data.train,
+            batch_size=min(self.recipe.batch_size, len(sampler)),
+            sampler=sampler,
+            drop_last=True,
+            pin_memory=self.device.type == "cuda",
+        )
+
+    def configure_optimizers(self) -> Optimizer:
+        # A fused optimiser unscales float16 gradients itself, too late for them to be clipped.
+        fused = self.device.type != "mps" and self.trainer.precision != "16-mixed"
+        return make_optimizer(self, self.recipe, fused)
+
+    def configure_gradient_clipping(self, optimizer: Optimizer, *_: Any, **__: Any) -> None:
+        torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm)
+
+    def on_train_start(self) -> None:
+        self.started = time.monotonic() - self.record.seconds
+
+    def on_train_epoch_start(self) -> None:
+        # Seeded afresh, so a resumed run draws what an unbroken one would have.
+        torch.manual_seed(hash((self.recipe.seed, self.current_epoch, self.global_rank)) % 2**63)
+        self.epoch_losses.clear()
+
+    def measure_progress(self) -> float:
+        if self.budget is None:
+            return self.global_step / (self.trainer.num_training_batches * self.recipe.epochs)
+        # One clock for all processes, or they would stop at different steps.
+        return self.trainer.strategy.broadcast((time.monotonic() - self.started) / self.budget)
+
+    def on_train_batch_start(self, *_: Any) -> None:
+        self.progress = self.measure_progress()
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = group["peak"] * rate_factor(self.recipe, self.progress)
+
+    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        pixels, labels = batch
+        views = self.objective.views(Batch(as_images(pixels), labels), self.global_step)
+        losses = self.objective(self.model, views)
+        total = torch.stack(list(losses.values())).sum()
+        if not self.trainer.strategy.reduce_boolean_decision(bool(total.isfinite())):
+            self.diverge(cause(self.model, views, losses))
+        self.epoch_losses.append(total.detach())
+        return total
+
+    def diverge(self, reason: str) -> None:
+        raise Diverged(
+            f"The loss became NaN in epoch {self.current_epoch + 1}, at step "
+            f"{self.global_step + 1}: {reason}."
+        )
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        update_average(self.averaged, self.model, self.recipe.average, self.global_step)
+        self.progress = self.measure_progress()
+        self.trainer.should_stop = self.record.finished = self.progress >= 1
+
+    @torch.no_grad()
+    def validation_results(self, indices: range) -> Iterator[tuple[Prediction, Any, Any]]:
+        """The averaged model's prediction, the pixels and the labels, at the model's size."""
+        loader = DataLoader(self.data.validation, self.recipe.batch_size, sampler=indices)
+        for pixels, labels in loader:
+            logits = self.averaged(as_images(pixels.to(self.device)))["final"]
+            outputs = probabilities(logits).nan_to_num(0).contiguous().cpu().numpy()
+            for output, photo, truth in zip(outputs, pixels.numpy(), labels.numpy(), strict=True):
+                yield Prediction(Path(), "", truth.shape, self.model.classes, output), photo, truth
+
+    def close_epoch(self) -> dict[str, Any]:
+        """Validate on every process's share, add a row to the history, and return the scores."""
+        if not finite(self.averaged.state_dict()):
+            self.diverge("the weights are no longer numbers. Try a lower learning_rate")
+        scorer, processes = scorer_for(self.model.classes, quick=True), self.trainer.world_size
+        share = range(self.global_rank, len(self.data.validation), processes)
+        rows = [
+            scorer.measure(scored_form(prediction), labels)
+            for prediction, _, labels in self.validation_results(share)
+        ]
+        if processes > 1:
+            gathered: list[Any] = [None] * processes
+            torch.distributed.all_gather_object(gathered, rows)
+            rows = [row for each in gathered for row in each]
+        scores: dict[str, Any] = scorer.summary(rows)
+        self.record.seconds = time.monotonic() - self.started
+        self.record.history.append(
+            {
+                "epoch": self.current_epoch + 1,
+                "step": self.global_step,
+                "seconds": round(self.record.seconds, 1),
+                "learning_rate": self.recipe.learning_rate
+                * rate_factor(self.recipe, self.progress),
+                "loss": torch.stack(self.epoch_losses).mean().item(),
+                **{key: scores[key] for key in CURVES if key in scores},
+                "fitness": fitness(scores),
+            }
+        )
+        return scores
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["record"] = asdict(self.record)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.record = Record(**checkpoint["record"])
+
+
+CURVES = ("iou", "false_area", "mean_class_iou")
+
+
+def fitness(scores: dict[str, Any]) -> float:
+    """What picks the best epoch. A model must not gain `iou` by marking empty water."""
+    return (scores.get("iou") or scores.get("mean_class_iou") or 0) - (
+        scores.get("false_area") or 0
+    )

@@ -1,0 +1,55 @@
+"""From a batch to a loss: augment, add the second view, run the model, score."""
+
+import torch
+from torch import Tensor, nn
+
+from zoo.data.batch import Batch
+from zoo.data.legend import UNLABELLED
+from zoo.models.segmenter import Segmenter
+from zoo.registry.errors import ZooError
+from zoo.registry.recipe import Recipe
+
+
+class Objective(nn.Module):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.augmentations = recipe.build_all("augmentation", recipe.augmentations)
+        self.second_view = recipe.build_all("augmentation", recipe.second_view)
+        self.losses = nn.ModuleList(recipe.build_all("loss", recipe.losses))
+        if not recipe.losses:
+            raise ZooError("The recipe has no losses. `zoo list loss` shows them.")
+        for name, augmentation in zip(recipe.second_view, self.second_view, strict=True):
+            if augmentation.moves_pixels:
+                raise ZooError(
+                    f"{name} moves pixels, so the two views would not line up. "
+                    "Move it from second_view to augmentations."
+                )
+
+    @torch.no_grad()
+    def views(self, batch: Batch, step: int) -> list[Batch]:
+        """The augmented batch, and on `second_view_share` of the steps its second view."""
+        with torch.autocast(batch.images.device.type, enabled=False):
+            for augmentation in self.augmentations:
+                batch = augmentation(batch)
+            share = self.recipe.second_view_share
+            if not self.second_view or int((step + 1) * share) == int(step * share):
+                return [batch]
+            second = batch
+            for augmentation in self.second_view:
+                second = augmentation(second)
+            return [batch, second]
+
+    def forward(self, model: Segmenter, views: list[Batch]) -> dict[str, Tensor]:
+        """Each loss by name. The views share one pass, as the two arms of a Siamese network."""
+        images = torch.cat([view.images for view in views])
+        maps = model(images.contiguous(memory_format=torch.channels_last))
+        by_view = zip(*(logits.chunk(len(views)) for logits in maps.values()), strict=True)
+        outputs = [dict(zip(maps, each, strict=True)) for each in by_view]
+        labels, count = views[0].labels[:, None], len(model.classes)
+        values = torch.arange(count, device=labels.device).view(-1, 1, 1) if count > 1 else 1
+        targets, labelled = (labels == values).float(), labels != UNLABELLED
+        return {
+            name: loss(outputs, targets, labelled)
+            for name, loss in zip(self.recipe.losses, self.losses, strict=True)
+        }

@@ -1,0 +1,52 @@
+"""The optimiser, its schedule and the running average of the weights."""
+
+import math
+from typing import Any
+
+import torch
+from torch import nn
+from torch.optim import Optimizer
+
+from zoo.registry.recipe import Recipe
+
+
+def make_optimizer(model: nn.Module, recipe: Recipe, fused: bool) -> Optimizer:
+    """Biases and norm scales do not decay, and the backbone learns at `backbone_rate` of the rate."""
+    grouped: dict[tuple[bool, bool], list[nn.Parameter]] = {}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            key = name.startswith("model.backbone."), parameter.ndim > 1
+            grouped.setdefault(key, []).append(parameter)
+    groups: list[dict[str, Any]] = [
+        {
+            "params": parameters,
+            "peak": recipe.learning_rate * (recipe.backbone_rate if in_backbone else 1),
+            "weight_decay": recipe.weight_decay if decays else 0.0,
+        }
+        for (in_backbone, decays), parameters in grouped.items()
+    ]
+    if recipe.optimizer == "sgd":
+        return torch.optim.SGD(groups, momentum=0.9, nesterov=True, fused=fused)
+    if recipe.optimizer == "nadam":
+        return torch.optim.NAdam(groups)
+    adam = torch.optim.AdamW if recipe.optimizer == "adamw" else torch.optim.Adam
+    return adam(groups, fused=fused)
+
+
+def rate_factor(recipe: Recipe, progress: float) -> float:
+    """The share of the peak rate when `progress` of the training, from 0 to 1, is done."""
+    if progress < recipe.warmup:
+        return max(progress / recipe.warmup, 0.01)
+    done = min((progress - recipe.warmup) / (1 - recipe.warmup), 1)
+    shapes = {"cosine": (1 + math.cos(math.pi * done)) / 2, "linear": 1 - done, "constant": 1}
+    return 0.01 + 0.99 * shapes[recipe.schedule]
+
+
+@torch.no_grad()
+def update_average(average: nn.Module, model: nn.Module, decay: float, step: int) -> None:
+    """The average remembers about the last tenth of the steps, until `decay` limits it."""
+    old, new = (
+        [each for each in (*module.parameters(), *module.buffers()) if each.is_floating_point()]
+        for module in (average, model)
+    )
+    torch._foreach_lerp_(old, new, 1 - min(decay, step / (step + 10)))
