@@ -109,4 +109,18 @@ recipes:
     batch_size: 8
     epochs: 50
 
+  demo:
+    summary: A tiny APGNet that learns the drawn reef from a random start in under a minute.
+    model: mobilenetv4_conv_small_050+erf+mpd+apg
+    pretrained: false
+    options:
+      erf: {width: 16}
+    size: 96
+    augmentations: [hflip, vflip]
+    second_view: [msrcr]
+    second_view_share: 0.25
+    learning_rate: 1.0e-2
+    backbone_rate: 1.0
+    epochs: 8
+
 weights: {}

@@ -60,7 +60,7 @@ class _PublicFace(ModuleType):
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # Importing the packages zoo.train and zoo.predict must not hide the functions of those names.
+        # Importing the packages zoo.train and zoo.predict must not hide those functions.
         if not (name in _HOMES and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
 

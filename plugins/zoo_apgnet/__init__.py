@@ -1,4 +1,4 @@
-"""The parts of APGNet: Adaptive Prior-Guided Network for underwater camouflaged object detection."""
+"""The parts of APGNet, the Adaptive Prior-Guided Network for camouflaged marine animals."""
 
 import zoo
 

@@ -11,7 +11,7 @@ from zoo_apgnet.priors import Priors
 
 
 class CombinedAttention(nn.Module):
-    """f(f', P) on deep levels: spatial attention from the position prior, then channel attention."""
+    """f(f', P) on deep levels: spatial attention from the position prior, then by channel."""
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()

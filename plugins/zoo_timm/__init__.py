@@ -6,7 +6,7 @@ TARGET = "zoo_timm.backbone:TimmBackbone"
 
 
 def timm_names() -> list[str]:
-    """Only names that timm itself lists, which keeps out its `hf-hub:` and `local-dir:` prefixes."""
+    """Only names that timm lists, which keeps out its `hf-hub:` and `local-dir:` prefixes."""
     import timm
 
     return [*timm.list_models(), *timm.list_pretrained()]

@@ -13,21 +13,19 @@ import zoo
 PYRAMID = [4, 8, 16, 32]
 
 
-def create(name: str, pretrained: bool, drop_path: float) -> Any:
+def create(name: str, pretrained: bool, drop_path: float) -> tuple[Any, bool]:
+    """The feature extractor, and whether it takes only the input size that it was trained at."""
     options: dict[str, Any] = {"drop_path_rate": drop_path} if drop_path else {}
-    with torch.device("meta"):
-        whole: Any = timm.create_model(name)
-    accepted = inspect.signature(type(whole)).parameters
-    # Transformers are built for one input size unless they are told otherwise.
-    if "dynamic_img_size" in accepted:
-        options["dynamic_img_size"] = True
-    elif hasattr(getattr(whole, "patch_embed", None), "strict_img_size"):
-        options["strict_img_size"] = False
-    stages = len(getattr(whole, "feature_info", PYRAMID))
-    levels = range(-min(stages, len(PYRAMID)), 0)
-    return timm.create_model(
-        name, pretrained=pretrained, features_only=True, out_indices=tuple(levels), **options
-    )
+    fixed = getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False)
+    if fixed:
+        with torch.device("meta"):
+            accepted = inspect.signature(type(timm.create_model(name))).parameters
+        for option, value in (("strict_img_size", False), ("dynamic_img_size", True)):
+            if option in accepted:
+                options[option], fixed = value, False
+        if "dynamic_img_size" in accepted:
+            options["out_indices"] = len(PYRAMID)
+    return timm.create_model(name, pretrained=pretrained, features_only=True, **options), fixed
 
 
 class TimmBackbone(nn.Module):
@@ -39,7 +37,7 @@ class TimmBackbone(nn.Module):
     def __init__(self, name: str, pretrained: bool = False, drop_path: float = 0.0) -> None:
         super().__init__()
         try:
-            self.body = create(name, pretrained, drop_path)
+            self.body, fixed = create(name, pretrained, drop_path)
         except (OSError, RuntimeError) as error:
             if not pretrained:
                 raise
@@ -50,23 +48,28 @@ class TimmBackbone(nn.Module):
             ) from error
         self.mean: tuple[float, ...] = self.body.pretrained_cfg["mean"]
         self.std: tuple[float, ...] = self.body.pretrained_cfg["std"]
-        self.channels: list[int] = self.body.feature_info.channels()
-        strides: list[int] = self.body.feature_info.reduction()
-        self.patch = strides[0] if len(set(strides)) == 1 else 0
-        self.strides = PYRAMID[-len(strides) :] if self.patch else strides
+        self.channels: list[int] = self.body.feature_info.channels()[-len(PYRAMID) :]
+        strides: list[int] = self.body.feature_info.reduction()[-len(PYRAMID) :]
+        self.strides = strides if len(set(strides)) > 1 else PYRAMID[-len(strides) :]
+        self.resampled = self.strides != strides
+        self.multiple = strides[-1]
+        self.only_shape = self.body.pretrained_cfg["input_size"][1:] if fixed else None
         self.channels_last = getattr(self.body, "output_fmt", "NCHW") == "NHWC"
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        height, width = images.shape[-2:]
-        if self.patch:
-            whole = [max(round(side / self.patch), 1) * self.patch for side in (height, width)]
-            images = F.interpolate(images, whole, mode="bilinear")
-        features = self.body(images)
+        shape = tuple(images.shape[-2:])
+        # Patches and windows need whole multiples. Resizing, unlike padding, shifts nothing.
+        fitting = self.only_shape or tuple(
+            -(-side // self.multiple) * self.multiple for side in shape
+        )
+        if fitting != shape:
+            images = F.interpolate(images, fitting, mode="bilinear")
+        features = self.body(images)[-len(PYRAMID) :]
         if self.channels_last:
             features = [feature.permute(0, 3, 1, 2) for feature in features]
-        if self.patch:
+        if self.resampled or fitting != shape:
             features = [
-                F.interpolate(feature, (-(-height // stride), -(-width // stride)), mode="bilinear")
+                F.interpolate(feature, [-(-side // stride) for side in shape], mode="bilinear")
                 for feature, stride in zip(features, self.strides, strict=True)
             ]
         return list(features)

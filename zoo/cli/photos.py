@@ -30,4 +30,4 @@ def enhance(source: Sources, out: Out, device: Device = "auto", as_json: Json = 
     """Even out the light and restore the colour of photos (MSRCR)."""
     from zoo.predict.enhance import enhance_photos
 
-    finish(enhance_photos(source, out, device), as_json)
+    finish(enhance_photos("msrcr", source, out, device), as_json)

@@ -37,7 +37,7 @@ def find_class_file(masks: Path) -> Path | None:
 
 
 def read_class_file(path: Path) -> tuple[list[str], list[int]]:
-    """One name a line, in index order. For colour-coded masks each ends with a colour: `#ffff00`."""
+    """One name a line, in index order. For colour-coded masks: `fish #ffff00`."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -103,7 +103,7 @@ def read_photo(path: Path, size: int | None = None) -> Photo:
 
 
 def resize(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Averages along an axis that shrinks, so fine detail does not alias; bilinear where it grows."""
+    """Averages along an axis that shrinks, so that detail does not alias; else bilinear."""
     shrunk = min(width, pixels.shape[1]), min(height, pixels.shape[0])
     if shrunk != pixels.shape[1::-1]:
         pixels = cv2.resize(pixels, shrunk, interpolation=cv2.INTER_AREA)

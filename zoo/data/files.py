@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -41,3 +42,9 @@ def exclusive(folder: Path) -> Iterator[None]:
         ) from None
     with held:
         yield
+
+
+def unused(path: Path) -> Path:
+    """`path`, or the first of `path-2`, `path-3`... that does not exist."""
+    numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not each.exists())

@@ -82,8 +82,8 @@ def find_splits(root: Path) -> dict[str, tuple[Path, Path]]:
     if photos and masks:
         return {WHOLE: (photos, masks)}
     raise ZooError(
-        f"{root} is not a data set. It needs a folder of photos (images, Image, Imgs or img) beside "
-        "a folder of masks (masks, Mask, GT or label), directly or inside train, val and test."
+        f"{root} is not a data set. It needs a folder of photos (images, Image, Imgs or img) "
+        "beside a folder of masks (masks, Mask, GT or label), directly or in train, val and test."
     )
 
 

@@ -65,15 +65,17 @@ def examine(path: Path) -> Evidence:
     except BadFile:
         return Evidence()  # named when its turn comes
     found = Evidence(colours=set(mask.colours_of(np.array(mask.values)).tolist()))
-    if mask.coloured or (not mask.lossy and not mask.has_colour and has_flat_grey(mask)):
+    classes_in_grey = not (mask.lossy or mask.has_colour) and has_flat_grey(mask)
+    if mask.palette is not None and (mask.has_colour or classes_in_grey):
+        found.indices = set(mask.values)
+        found.indexed = any(1 < index < 255 for index in mask.values)
+    elif mask.coloured or classes_in_grey:
         found.colour_coded = path
-    elif mask.has_colour:
-        found.indices, found.indexed = set(mask.values), True
     else:
         levels = {colour & 255 for colour in found.colours}
         found.soft_edges = mask.lossy or any(NEAR_BLACK <= level < 255 for level in levels)
         found.indices = set() if found.soft_edges else levels
-        found.indexed = {1, 255} <= found.indices
+    found.indexed |= {1, 255} <= found.indices
     return found
 
 
@@ -104,7 +106,7 @@ class Legend:
         if stray := [value for value in mask.values if len(self.names) <= value < 255]:
             raise BadFile(
                 mask.path,
-                f"holds the index {stray[-1]}, but {FILE_NAME} names only {len(self.names)} classes",
+                f"holds the index {stray[-1]}, but {FILE_NAME} names only {len(self.names)}",
             )
         return np.append(np.arange(255), UNLABELLED).astype(np.int16)[mask.codes]
 
@@ -166,7 +168,7 @@ def legend_of(paths: Sequence[Path], class_file: Path | None, source: Path) -> L
     if len(names) > 2:
         return Legend("indices", names, source)
     stray_levels = max(indices, default=0) > 1 and not found.soft_edges
-    if found.indexed or stray_levels or (names and 1 in indices and not found.soft_edges):
+    if found.indexed or stray_levels:
         used = max(indices | {1})
         numbered = [UNNAMED] if used == 1 else [f"class_{index}" for index in range(1, used + 1)]
         return Legend("indices", names or [BACKGROUND, *numbered], source)
@@ -182,8 +184,8 @@ def colour_legend(found: Evidence, names: list[str], source: Path) -> Legend:
             f"{FILE_NAME} gives no colours" if names else "its colours are too many to be classes"
         )
         raise ZooError(
-            f"{found.colour_coded} is colour-coded, but {cause}. In a {FILE_NAME} beside the masks, "
-            "end each name with its colour, as in `fish #ffff00`."
+            f"{found.colour_coded} is colour-coded, but {cause}. In a {FILE_NAME} beside the "
+            "masks, end each name with its colour, as in `fish #ffff00`."
         )
     named = [BACKGROUND, *(f"#{colour:06x}" for colour in colours[1:])]
     return Legend("colours", named, source, colours)

@@ -47,8 +47,8 @@ class StoredMask:
         return bool((colours != (colours & 255) * GREY).any())
 
     def grey(self) -> np.ndarray:
-        """Grey levels, of a file that shows no colour."""
-        if self.palette is None:
+        """Grey levels or, where a palette shows colours, its indices."""
+        if self.palette is None or self.has_colour:
             return self.codes
         levels = (self.palette & 255).astype(np.uint8)
         distinct = len(set(levels[self.values])) == len(self.values)

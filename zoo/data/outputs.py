@@ -69,6 +69,11 @@ class OutputFolder:
         with self.writing(name, origin) as draft:
             draft.write_bytes(content)
 
+    def update(self, name: str, origin: Path, content: bytes) -> None:
+        """`write`, for a file that this command will write again. Only these are remembered."""
+        self.write(name, origin, content)
+        self.origins[name, hashlib.sha256(content).hexdigest()[:DIGITS]] = origin_digest(origin)
+
 
 @contextmanager
 def output_folder(folder: Path) -> Iterator[OutputFolder]:

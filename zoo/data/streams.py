@@ -30,7 +30,7 @@ class Skipped(list[BadFile]):
 
 
 def stream(
-    work: Callable[[Item], Result], items: Iterable[Item], skipped: Skipped
+    work: Callable[[Item], Result], items: Iterable[Item], skipped: Skipped, threads: int = THREADS
 ) -> Iterator[Result]:
     """`map(work, items)`, leaving out the items whose work raises `BadFile`."""
     pending: deque[Future[Result]] = deque()
@@ -42,10 +42,10 @@ def stream(
             except BadFile as error:
                 skipped.add(error)
 
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
-            yield from finished(keep=THREADS)
+            yield from finished(keep=threads)
         yield from finished(keep=0)
 
 

@@ -1,4 +1,4 @@
-"""Scores over a set. `measure` takes one image and may run on any thread; `summary` sums them up."""
+"""Scores over a set. `measure` takes one image, on any thread; `summary` sums them up."""
 
 from collections import Counter
 from collections.abc import Iterable

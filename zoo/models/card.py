@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 
-import yaml
-
 from zoo.models.config import ModelConfig
+from zoo.registry.plain_yaml import as_yaml
 
 HEADER = """---
 library_name: underwater-zoo
@@ -44,9 +43,7 @@ def score_table(config: ModelConfig) -> str:
 
 def render_card(config: ModelConfig) -> str:
     origin, size = config.provenance, config.preprocessing.size
-    recipe = yaml.safe_dump(
-        config.recipe.model_dump(exclude={"summary"}), sort_keys=False, default_flow_style=None
-    )
+    recipe = as_yaml(config.recipe.model_dump(exclude={"summary"}))
     sections = {
         "Use": code("zoo predict PHOTOS --model THIS_FOLDER --out RESULTS"),
         "Data": as_text(origin.data) or "None: these weights are not trained.",

@@ -27,7 +27,7 @@ def compose(
     """Build an untrained model from parts joined by `+`, or from a recipe.
 
     Several `classes` share out every pixel, so list `background` among them if there is any.
-    `pretrained` fetches the backbone's weights. `options` go to the parts: `{"erf": {"width": 32}}`.
+    `pretrained` fetches the backbone's weights. `options` go by part: `{"erf": {"width": 32}}`.
     """
     settings["pretrained"] = pretrained
     if classes is not None:

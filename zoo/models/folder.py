@@ -1,47 +1,34 @@
 """The model folder: weights, config and card. It holds no pickle, no code and no local path."""
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from safetensors.torch import save
-from torch import Tensor
 
-from zoo.models.card import render_card
 from zoo.models.config import FORMAT_VERSION, ModelConfig
 from zoo.registry.errors import ZooError
+from zoo.registry.plugins import installed
 from zoo.registry.recipe import explain
+from zoo.registry.table import Weights
 
 WEIGHTS, CONFIG, CARD = "model.safetensors", "config.json", "README.md"
 
 
-def stored(tensor: Tensor, half: bool) -> Tensor:
-    # Norm statistics and biases are few, and their range does not fit 16 bits.
-    narrow = half and tensor.is_floating_point() and tensor.ndim > 1
-    return (tensor.half() if narrow else tensor).detach().cpu().contiguous().clone()
-
-
-def save_model(model: Any, folder: Path, half: bool = False) -> Path:
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise ZooError(f"{folder} already exists, and a model is never saved over anything.")
-    weights = save({name: stored(tensor, half) for name, tensor in model.state_dict().items()})
-    config = ModelConfig(
-        recipe=model.recipe,
-        classes=model.classes,
-        preprocessing=model.preprocessing,
-        plugins={part.name: part.package for part in model.recipe.network().values()},
-        sha256=hashlib.sha256(weights).hexdigest(),
-        provenance=model.provenance,
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / WEIGHTS).write_bytes(weights)
-    (folder / CARD).write_text(render_card(config), encoding="utf-8")
-    # Last, so a folder that was cut short is not taken for a model.
-    (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    return folder
+def locate(source: str | Path) -> Path:
+    registry, path = installed(), Path(source)
+    if isinstance(source, str) and isinstance(entry := registry.entries.get(source), Weights):
+        return entry.folder
+    if path.is_dir():
+        return path / "model" if (path / "model" / CONFIG).is_file() else path
+    if path.name in (WEIGHTS, CONFIG) and path.is_file():
+        return path.parent
+    if path.exists() or len(path.parts) > 1:
+        raise ZooError(f"{path} is not a model folder. A run keeps its model in RUN/model.")
+    entry = registry.find(str(source), "weights", what="trained model")
+    assert isinstance(entry, Weights)
+    return entry.folder
 
 
 def read_versioned(path: Path, newest: int) -> dict[str, Any]:

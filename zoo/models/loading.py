@@ -9,28 +9,12 @@ from safetensors.torch import load as load_tensors
 
 from zoo.models.compose import build
 from zoo.models.config import ModelConfig
-from zoo.models.folder import CONFIG, WEIGHTS, read_config
+from zoo.models.folder import CONFIG, WEIGHTS, locate, read_config
 from zoo.models.segmenter import Segmenter
 from zoo.registry.errors import UnknownName, ZooError, first_line
 from zoo.registry.plugins import installed
-from zoo.registry.table import Weights
 
 ModelLike = Segmenter | str | Path
-
-
-def locate(source: str | Path) -> Path:
-    registry, path = installed(), Path(source)
-    if isinstance(source, str) and isinstance(entry := registry.entries.get(source), Weights):
-        return entry.folder
-    if path.is_dir():
-        return path / "model" if (path / "model" / CONFIG).is_file() else path
-    if path.name in (WEIGHTS, CONFIG) and path.is_file():
-        return path.parent
-    if path.exists() or len(path.parts) > 1:
-        raise ZooError(f"{path} is not a model folder. A run keeps its model in RUN/model.")
-    entry = registry.find(str(source), "weights", what="trained model")
-    assert isinstance(entry, Weights)
-    return entry.folder
 
 
 def require_plugins(config: ModelConfig, folder: Path) -> None:
@@ -60,7 +44,7 @@ def load(source: str | Path | None = None) -> Segmenter:
         model.load_state_dict(load_tensors(weights))
     except (RuntimeError, SafetensorError) as error:
         raise ZooError(
-            f"{folder / WEIGHTS} does not fit the model that {CONFIG} describes: {first_line(error)}"
+            f"{folder / WEIGHTS} does not fit the model in {CONFIG}: {first_line(error)}"
         ) from error
     model.set_preprocessing(config.preprocessing)
     model.provenance = config.provenance

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from zoo.models.config import Preprocessing, Provenance
-from zoo.models.folder import save_model
+from zoo.models.saving import save_model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe
 

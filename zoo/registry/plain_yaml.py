@@ -31,3 +31,9 @@ def parse_yaml(text: str | bytes, source: object) -> Any:
         return yaml.load(text, PlainLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise ZooError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def as_yaml(fields: Any) -> str:
+    return yaml.safe_dump(
+        fields, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
+    )

@@ -57,7 +57,7 @@ class Registry:
     recipe_defaults: Mapping[str, Any] = field(default_factory=dict)
 
     def add(self, kind: str, name: str, /, target: str, summary: str = "", **fixed: Any) -> None:
-        """Add a part. `target` is `"module:Class"`, and is imported when the part is first built."""
+        """Add a part. `target` is `"module:Class"`, imported when the part is first built."""
         if kind not in KINDS:
             raise UnknownName("kind", kind, KINDS)
         if "+" in name:

@@ -96,7 +96,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
 ) -> Run:
-    """Train `recipe` (a catalogue name, a `+` name or a YAML file) on `data`, into the folder `out`.
+    """Train `recipe` (a catalogue name, a `+` name or a YAML file) on `data`, into `out`.
 
     Other keywords change the recipe: `classes=["fish"]`, `epochs=20`. `settings` does the same, and
     takes a part's option as `"erf.width"`. `minutes` replaces the epochs, and the schedule fits

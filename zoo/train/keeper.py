@@ -72,4 +72,4 @@ class Keeper(pl.Callback):
         for name, content in files.items():
             # A report that is edited, or open in a spreadsheet, is left alone.
             with suppress(BadFile, PermissionError):
-                outputs.write(name, self.run.path, content)
+                outputs.update(name, self.run.path, content)

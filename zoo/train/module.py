@@ -63,6 +63,7 @@ class Training(pl.LightningModule):
             batch_size=min(self.recipe.batch_size, len(sampler)),
             sampler=sampler,
             drop_last=True,
+            generator=torch.Generator(),  # or it would draw from the augmentations' stream
             pin_memory=self.device.type == "cuda",
         )
 

@@ -11,7 +11,7 @@ from zoo.registry.recipe import Recipe
 
 
 def make_optimizer(model: nn.Module, recipe: Recipe, fused: bool) -> Optimizer:
-    """Biases and norm scales do not decay, and the backbone learns at `backbone_rate` of the rate."""
+    """Biases and norm scales do not decay. The backbone's rate is scaled by `backbone_rate`."""
     grouped: dict[tuple[bool, bool], list[nn.Parameter]] = {}
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:

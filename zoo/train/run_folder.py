@@ -2,11 +2,10 @@
 
 import json
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from zoo.data.files import replacing
+from zoo.data.files import replacing, unused
 from zoo.models.card import render_card
 from zoo.models.folder import CARD, CONFIG, WEIGHTS, discard, read_config, read_versioned
 from zoo.models.segmenter import Segmenter
@@ -86,7 +85,6 @@ class RunFolder:
             if as_saved(self.model):
                 self.model.rename(old)
             elif self.model.exists():
-                names = (self.path / f"model-edited-{number}" for number in count(1))
-                self.model.rename(next(name for name in names if not name.exists()))
+                self.model.rename(unused(self.path / "model-edited"))
             ready.rename(self.model)
         discard(old)

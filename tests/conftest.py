@@ -1,0 +1,89 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import zoo
+from zoo.cli.main import main
+from zoo.data.reef import draw_reef
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+REAL_DATA = Path(os.environ.get("ZOO_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real_data") and not (REAL_DATA / "suim").is_dir():
+        pytest.skip("set ZOO_TEST_DATA to a folder that holds suim/")
+    if item.get_closest_marker("gpu"):
+        from zoo.models.devices import pick_device
+
+        if pick_device().type == "cpu":
+            pytest.skip("no GPU")
+
+
+@pytest.fixture(scope="session")
+def suim():
+    return REAL_DATA / "suim"
+
+
+@pytest.fixture(scope="session")
+def reef(tmp_path_factory):
+    return draw_reef(tmp_path_factory.mktemp("data") / "reef", {"train": 16, "test": 8})
+
+
+@pytest.fixture(scope="session")
+def many_class_reef(tmp_path_factory):
+    root = tmp_path_factory.mktemp("data") / "corals"
+    return draw_reef(root, {"train": 16, "val": 8}, many_classes=True)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder that `zoo demo` makes."""
+    out = tmp_path_factory.mktemp("demo") / "out"
+    with pytest.raises(SystemExit, match="0"):
+        main(["demo", "--out", str(out), "--device", "cpu"])
+    return out
+
+
+@pytest.fixture(scope="session")
+def model_folder(demo):
+    return demo / "run/model"
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    return zoo.load(model_folder)
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,39 @@
+"""Writes a model folder."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import save
+from torch import Tensor
+
+from zoo.models.card import render_card
+from zoo.models.config import ModelConfig
+from zoo.models.folder import CARD, CONFIG, WEIGHTS
+from zoo.registry.errors import ZooError
+
+
+def stored(tensor: Tensor, half: bool) -> Tensor:
+    # Norm statistics and biases are few, and their range does not fit 16 bits.
+    narrow = half and tensor.is_floating_point() and tensor.ndim > 1
+    return (tensor.half() if narrow else tensor).detach().cpu().contiguous().clone()
+
+
+def save_model(model: Any, folder: Path, half: bool = False) -> Path:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise ZooError(f"{folder} already exists, and a model is never saved over anything.")
+    weights = save({name: stored(tensor, half) for name, tensor in model.state_dict().items()})
+    config = ModelConfig(
+        recipe=model.recipe,
+        classes=model.classes,
+        preprocessing=model.preprocessing,
+        plugins={part.name: part.package for part in model.recipe.network().values()},
+        sha256=hashlib.sha256(weights).hexdigest(),
+        provenance=model.provenance,
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / WEIGHTS).write_bytes(weights)
+    (folder / CARD).write_text(render_card(config), encoding="utf-8")
+    # Last, so a folder that was cut short is not taken for a model.
+    (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    return folder

@@ -1,0 +1,54 @@
+"""Applies a colour augmentation to whole photos."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import ExifTags, Image
+
+from zoo.data.batch import Batch
+from zoo.data.decode import opened, read_photo
+from zoo.data.outputs import output_folder
+from zoo.data.photos import Source, find_photos
+from zoo.data.streams import Skipped, stream, tracked
+from zoo.models.devices import pick_device
+from zoo.predict.runtime import as_images
+from zoo.registry.errors import ZooError
+from zoo.registry.plugins import installed
+
+
+def encoded_like(pixels: np.ndarray, original: Path) -> bytes:
+    """In the original's format, with its date and position. The pixels are already upright."""
+    with opened(original) as image:
+        exif = Image.Exif() if image.format == "TIFF" else image.getexif()
+        exif.pop(ExifTags.Base.Orientation, None)
+        kind, file = "JPEG" if image.format == "MPO" else image.format, io.BytesIO()
+        options = {"quality": 95} if kind in ("JPEG", "WEBP") else {}
+        Image.fromarray(pixels).save(file, kind, exif=exif.tobytes() if exif else b"", **options)
+    return file.getvalue()
+
+
+def enhance_photos(
+    augmentation: str, source: Source, out: str | Path, device: str = "auto"
+) -> dict[str, Any]:
+    """Write each photo to `out` under its own name, at its own size."""
+    photos, skipped, out = find_photos(source), Skipped(), Path(out)
+    if out.resolve() == photos.root.resolve():
+        raise ZooError(f"{out} holds the originals. Choose another folder for the results.")
+    change, chosen = installed().part(augmentation, "augmentation").build(), pick_device(device)
+
+    def enhance(name: str) -> None:
+        path = photos.root / name
+        images = as_images(torch.tensor(read_photo(path).pixels, device=chosen)[None])
+        no_labels = torch.zeros((), dtype=torch.int16).expand(1, *images.shape[-2:])
+        result = change(Batch(images, no_labels)).images[0]
+        pixels = result.mul_(255).round_().byte().permute(1, 2, 0).cpu().numpy()
+        folder.write(name, path, encoded_like(pixels, path))
+
+    with output_folder(out) as folder:
+        # Two at a time: a photo of 18 megapixels takes about a gigabyte.
+        done = stream(enhance, photos.names, skipped, threads=2)
+        count = sum(1 for _ in tracked(done, len(photos), "Enhancing"))
+    return {"images": count, "out": str(out), "skipped": skipped.as_json()}
