@@ -1,10 +1,20 @@
 # The catalogue: named recipes and pretrained weights. docs/training.md explains each setting.
 default_weights: apgnet-lite.fish
+default_enhancer: msrcr
 
 # For a recipe that leaves them out, and for a bare model name such as resnet18+erf+mpd.
 recipe_defaults:
-  augmentations: [hflip, zoom, color_jitter]
-  losses: [structure, alignment]
+  segmenter:
+    augmentations: [hflip, zoom, color_jitter]
+    losses: [structure, alignment]
+  detector:
+    size: 480
+    augmentations: [mosaic, hflip, color_jitter]
+    until: {mosaic: 0.9}
+    learning_rate: 2.0e-3
+    backbone_rate: 0.1
+    schedule: linear
+    clip_norm: 10
 
 recipes:
   apgnet:
@@ -108,6 +118,110 @@ recipes:
     weight_decay: 0.05
     batch_size: 8
     epochs: 50
+
+  coral-yolov8x:
+    summary: YOLOv8x with the coral paper's settings.
+    model: yolov8x
+    options:
+      vflip: {p: 0.1}
+      color_jitter: {brightness: 0.4, saturation: 0.7, contrast: 0.1, cast: 0.05}
+      hue: {degrees: 5.4}
+      blur: {p: 0.05}
+    size: 480
+    augmentations: [mosaic, rotate, hflip, vflip, color_jitter, hue, blur]
+    until: {mosaic: 0.967}
+    optimizer: nadam
+    learning_rate: 1.0e-4
+    weight_decay: 5.0e-4
+    schedule: linear
+    warmup: 0.01
+    average: 0.9999
+    batch_size: 16
+    accumulate: 4
+    epochs: 300
+    patience: 50
+
+  coral-yolov9e:
+    summary: YOLOv9e with the coral paper's settings.
+    model: yolov9e
+    options:
+      vflip: {p: 0.1}
+      color_jitter: {brightness: 0.4, saturation: 0.7, contrast: 0.1, cast: 0.05}
+      hue: {degrees: 5.4}
+      blur: {p: 0.05}
+    size: 480
+    augmentations: [mosaic, rotate, hflip, vflip, color_jitter, hue, blur]
+    until: {mosaic: 0.967}
+    optimizer: nadam
+    learning_rate: 1.0e-4
+    weight_decay: 5.0e-4
+    schedule: linear
+    warmup: 0.01
+    average: 0.9999
+    batch_size: 16
+    accumulate: 4
+    epochs: 300
+    patience: 50
+
+  coral-yolo11x:
+    summary: YOLO11x with the coral paper's settings.
+    model: yolo11x
+    options:
+      vflip: {p: 0.1}
+      color_jitter: {brightness: 0.4, saturation: 0.7, contrast: 0.1, cast: 0.05}
+      hue: {degrees: 5.4}
+      blur: {p: 0.05}
+    size: 480
+    augmentations: [mosaic, rotate, hflip, vflip, color_jitter, hue, blur]
+    until: {mosaic: 0.967}
+    optimizer: nadam
+    learning_rate: 1.0e-4
+    weight_decay: 5.0e-4
+    schedule: linear
+    warmup: 0.01
+    average: 0.9999
+    batch_size: 16
+    accumulate: 4
+    epochs: 300
+    patience: 50
+
+  coral-yolo12x:
+    summary: YOLO12x with the coral paper's settings.
+    model: yolo12x
+    options:
+      vflip: {p: 0.1}
+      color_jitter: {brightness: 0.4, saturation: 0.7, contrast: 0.1, cast: 0.05}
+      hue: {degrees: 5.4}
+      blur: {p: 0.05}
+    size: 480
+    augmentations: [mosaic, rotate, hflip, vflip, color_jitter, hue, blur]
+    until: {mosaic: 0.967}
+    optimizer: nadam
+    learning_rate: 1.0e-4
+    weight_decay: 5.0e-4
+    schedule: linear
+    warmup: 0.01
+    average: 0.9999
+    batch_size: 16
+    accumulate: 4
+    epochs: 300
+    patience: 50
+
+  yolo-lite:
+    summary: A YOLO11n neck and head on a small backbone, sized to train on a laptop.
+    model: convnext_atto.d2_in1k+yolo11n
+    options:
+      convnext_atto.d2_in1k: {drop_path: 0.05}
+      yolo11n: {coco: false}
+      mosaic: {scale: [0.6, 1.3], crop: 0.75}
+      blur: {sharpen: true, p: 0.2}
+    size: 384
+    augmentations: [mosaic, hflip, color_jitter, blur]
+    until: {mosaic: 0.75}
+    backbone_rate: 0.08
+    weight_decay: 0.05
+    batch_size: 8
+    epochs: 30
 
   demo:
     summary: A tiny APGNet that learns the drawn reef from a random start in under a minute.

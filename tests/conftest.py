@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import zoo
 from zoo.cli.main import main
-from zoo.data.reef import draw_reef
+from zoo.data.reef import draw_labelled_reef, draw_reef
 
 settings.register_profile(
     "seeded",
@@ -65,6 +65,40 @@ def model_folder(demo):
 @pytest.fixture(scope="session")
 def model(model_folder):
     return zoo.load(model_folder)
+
+
+@pytest.fixture(scope="session")
+def corals(tmp_path_factory):
+    return draw_labelled_reef(tmp_path_factory.mktemp("corals"), 120)
+
+
+@pytest.fixture(scope="session")
+def coral_split(corals, tmp_path_factory):
+    out = tmp_path_factory.mktemp("split") / "corals"
+    zoo.split_data(corals, out, groups=corals / "sites.csv")
+    return out
+
+
+@pytest.fixture(scope="session")
+def detector_settings():
+    return {
+        "pretrained": False,
+        "size": 128,
+        "epochs": 22,
+        "learning_rate": 4e-3,
+        "until": {"mosaic": 0.3},
+    }
+
+
+@pytest.fixture(scope="session")
+def detector_run(coral_split, tmp_path_factory, detector_settings):
+    out = tmp_path_factory.mktemp("detector")
+    return zoo.train("yolo11n", coral_split, out, device="cpu", **detector_settings)
+
+
+@pytest.fixture(scope="session")
+def detector(detector_run):
+    return detector_run.model
 
 
 @dataclass

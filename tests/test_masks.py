@@ -6,14 +6,15 @@ from PIL import Image, ImageFilter
 
 import zoo
 from zoo.data.class_names import find_class_file
-from zoo.data.dataset import open_splits
 from zoo.data.layouts import carve
 from zoo.data.legend import legend_of
+from zoo.data.mask_set import open_splits
 from zoo.data.masks import read_mask
 from zoo.data.reef import draw_scene
 from zoo.data.streams import Skipped
 
 PHOTO, LABELS = draw_scene(4)
+LABELS %= 4
 LABELS[:20, :20], LABELS[:20, 20:40], LABELS[:20, 40:60] = 1, 2, 3
 BINARY = (LABELS > 0).astype(np.uint8)
 COLOURS = np.array([[0, 0, 0], [0, 0, 255], [0, 128, 0], [255, 255, 0]], np.uint8)

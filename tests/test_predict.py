@@ -13,8 +13,8 @@ from pycocotools.coco import COCO
 from scipy import ndimage
 
 import zoo
-from zoo.data.coco import run_lengths
 from zoo.data.files import exclusive
+from zoo.data.instances.rle import run_lengths
 from zoo.data.reef import draw_scene
 from zoo.data.streams import THREADS, Skipped, stream
 

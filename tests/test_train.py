@@ -130,7 +130,7 @@ def test_init_starts_from_trained_weights(demo, model_folder, tmp_path):
     [
         (["--set", "classes=[acropora_palmata]"], 1),
         (["--set", "classes=Acropora palmata,Agaricia lamarcki"], 3),
-        ([], 4),
+        ([], 5),
     ],
 )
 def test_classes_are_picked_from_a_many_class_set(many_class_reef, tmp_path, cli, flags, classes):

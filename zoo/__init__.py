@@ -11,19 +11,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from zoo.data.batch import Batch as Batch
+    from zoo.data.curation.check import check_data as check_data
+    from zoo.data.curation.convert import convert_data as convert_data
+    from zoo.data.curation.split import split_data as split_data
+    from zoo.data.detections import Detections as Detections
+    from zoo.data.detections import Limits as Limits
+    from zoo.data.instance import Instance as Instance
     from zoo.data.legend import UNLABELLED as UNLABELLED
-    from zoo.data.prediction import Instance as Instance
     from zoo.data.prediction import Prediction as Prediction
     from zoo.metrics.folders import score as score
     from zoo.models.compose import compose as compose
+    from zoo.models.detector import Detector as Detector
     from zoo.models.loading import load as load
+    from zoo.models.model import Model as Model
     from zoo.models.segmenter import Segmenter as Segmenter
     from zoo.models.segmenter import probabilities as probabilities
+    from zoo.predict.enhance import enhance as enhance
     from zoo.predict.pipeline import predict as predict
     from zoo.predict.results import predict_to_folder as predict_to_folder
     from zoo.registry.errors import ZooError as ZooError
     from zoo.registry.plugins import hookimpl as hookimpl
     from zoo.registry.table import Registry as Registry
+    from zoo.train.comparison import compare as compare
     from zoo.train.evaluate import evaluate as evaluate
     from zoo.train.fit import train as train
 
@@ -32,13 +41,21 @@ if sys.platform == "darwin":  # torch reads this on import; Apple GPUs lack a fe
 
 _HOMES = {
     "Batch": "zoo.data.batch",
-    "Instance": "zoo.data.prediction",
+    "Detections": "zoo.data.detections",
+    "Detector": "zoo.models.detector",
+    "Instance": "zoo.data.instance",
+    "Limits": "zoo.data.detections",
+    "Model": "zoo.models.model",
     "Prediction": "zoo.data.prediction",
     "Registry": "zoo.registry.table",
     "Segmenter": "zoo.models.segmenter",
     "UNLABELLED": "zoo.data.legend",
     "ZooError": "zoo.registry.errors",
+    "check_data": "zoo.data.curation.check",
+    "compare": "zoo.train.comparison",
     "compose": "zoo.models.compose",
+    "convert_data": "zoo.data.curation.convert",
+    "enhance": "zoo.predict.enhance",
     "evaluate": "zoo.train.evaluate",
     "hookimpl": "zoo.registry.plugins",
     "load": "zoo.models.loading",
@@ -46,6 +63,7 @@ _HOMES = {
     "predict_to_folder": "zoo.predict.results",
     "probabilities": "zoo.models.segmenter",
     "score": "zoo.metrics.folders",
+    "split_data": "zoo.data.curation.split",
     "train": "zoo.train.fit",
 }
 __all__ = list(_HOMES)

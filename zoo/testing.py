@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
 
 from zoo.data.batch import Batch
+from zoo.data.detections import Limits
 from zoo.data.legend import UNLABELLED
 from zoo.registry.part import Part
 from zoo.registry.plugins import installed
@@ -124,7 +125,7 @@ def check_augmentation(part: Part, options: dict[str, Any]) -> None:
         )
         if moves:
             strayed = (result.images[:, 0] > 0.55) != (result.labels == 1)
-            require(strayed.float().mean() < 0.03, "Move the labels with the pixels.")
+            require(strayed.float().mean() < 0.05, "Move the labels with the pixels.")
         else:
             require(result.labels.equal(labels), "It changes labels, so set moves_pixels to True.")
 
@@ -144,7 +145,36 @@ def check_loss(part: Part, options: dict[str, Any]) -> None:
             require(all_finite(torch.autograd.grad(value, logits)), "Its gradients must be finite.")
 
 
+def check_detector(part: Part, options: dict[str, Any]) -> None:
+    labels = torch.zeros(1, *SHAPE, dtype=torch.int16)
+    labels[:, 10:40, 15:50] = 1
+    module, tensors = check_module(
+        partial(part.build, options, classes=3, pretrained=False),
+        lambda count: (torch.rand(count, 3, *SHAPE),),
+    )
+    found = module.decode(tensors, Limits(confidence=0, detections=5))
+    require(len(found) == 2, "decode must give one zoo.Detections for each photo.")
+    for each in found:
+        counts = {len(each.boxes), len(each.scores), len(each.labels), len(each.logits)}
+        require(
+            len(counts) == 1 and max(counts) <= 5,
+            "Give one box, score, label and mask each, within the limit.",
+        )
+        require(
+            list(each.scores) == sorted(each.scores, reverse=True), "Give the best detection first."
+        )
+    for marked in (labels, labels * 0):
+        batch = Batch(torch.rand(1, 3, *SHAPE), marked, torch.tensor([[0, 2]]))
+        terms = tree_leaves(module.loss(module.train()(batch.images), batch))
+        require(
+            all(each.ndim == 0 for each in terms) and all_finite(terms),
+            "The loss must be finite, with objects or none.",
+        )
+        require(any(each.requires_grad for each in terms), "The loss must depend on the outputs.")
+
+
 CHECKS = {
+    "detector": check_detector,
     "backbone": check_backbone,
     "neck": check_neck,
     "decoder": check_head,

@@ -7,6 +7,8 @@ PARTS = [
     ("hflip", "geometry:HorizontalFlip", "Mirrors left and right."),
     ("vflip", "geometry:VerticalFlip", "Mirrors top and bottom."),
     ("zoom", "geometry:Zoom", "A random window: magnified, stretched and slightly turned."),
+    ("rotate", "geometry:Rotate", "Turns the photo about its centre."),
+    ("mosaic", "mosaic:Mosaic", "Joins four photos into one."),
     ("color_jitter", "colour:ColorJitter", "Brightness, contrast, saturation and colour cast."),
     ("hue", "colour:Hue", "Turns colours about the grey axis."),
     ("blur", "colour:Blur", "Gaussian blur, and optionally sharpening."),

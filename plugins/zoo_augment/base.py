@@ -7,6 +7,9 @@ from torch import Tensor
 
 import zoo
 
+# What lies outside a photo: the grey of a letterbox.
+GREY = 114 / 255
+
 
 def uniform(images: Tensor, low: float, high: float, *shape: int) -> Tensor:
     return torch.empty(len(images), *shape, device=images.device).uniform_(low, high)

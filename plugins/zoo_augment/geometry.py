@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 import zoo
-from zoo_augment.base import Augmentation, uniform
+from zoo_augment.base import GREY, Augmentation, uniform
 
 
 class HorizontalFlip(Augmentation):
@@ -38,10 +38,31 @@ class VerticalFlip(HorizontalFlip):
 def warp(batch: zoo.Batch, matrices: Tensor, size: tuple[int, int]) -> zoo.Batch:
     """Resample through affine maps from output to input. Outside is grey and unlabelled."""
     grid = F.affine_grid(matrices, [len(matrices), 1, *size], align_corners=False)
-    images = F.grid_sample(batch.images - 0.5, grid, align_corners=False).add_(0.5)
+    images = F.grid_sample(batch.images - GREY, grid, align_corners=False).add_(GREY).clamp_(0, 1)
     labels = (batch.labels - zoo.UNLABELLED)[:, None].float()
     labels = F.grid_sample(labels, grid, mode="nearest", align_corners=False)[:, 0]
     return replace(batch, images=images, labels=labels.to(batch.labels.dtype) + zoo.UNLABELLED)
+
+
+def rotations(angles: Tensor) -> Tensor:
+    return torch.stack([angles.cos(), -angles.sin(), angles.sin(), angles.cos()], dim=1).view(
+        -1, 2, 2
+    )
+
+
+class Rotate(Augmentation):
+    """Turns the photo about its centre by up to `degrees`."""
+
+    moves_pixels = True
+
+    def __init__(self, degrees: float = 15, p: float = 0.5) -> None:
+        super().__init__(p)
+        self.radians = math.radians(degrees)
+
+    def __call__(self, batch: zoo.Batch) -> zoo.Batch:
+        angles = uniform(batch.images, -self.radians, self.radians) * self.choose(batch.images)
+        height, width = batch.images.shape[-2:]
+        return warp(batch, F.pad(rotations(angles), (0, 1)), (height, width))
 
 
 class Zoom(Augmentation):
@@ -73,8 +94,7 @@ class Zoom(Augmentation):
         stretch = uniform(images, -self.stretch, self.stretch)
         window = self.crop / torch.stack([scale + stretch, scale - stretch], dim=1).exp()
         centre = uniform(images, -1, 1, 2) * (1 - window).abs()
-        angle = uniform(images, -self.radians, self.radians)
-        rotation = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], dim=1)
-        matrices = torch.cat([rotation.view(-1, 2, 2) * window[:, None], centre[..., None]], dim=2)
+        turn = rotations(uniform(images, -self.radians, self.radians))
+        matrices = torch.cat([turn * window[:, None], centre[..., None]], dim=2)
         height, width = images.shape[-2:]
         return warp(batch, matrices, (round(height * self.crop), round(width * self.crop)))

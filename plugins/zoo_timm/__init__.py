@@ -1,10 +1,13 @@
 """Backbones from timm: PVTv2 by name, and any other model that yields feature maps."""
 
+from functools import cache
+
 import zoo
 
 TARGET = "zoo_timm.backbone:TimmBackbone"
 
 
+@cache
 def timm_names() -> list[str]:
     """Only names that timm lists, which keeps out its `hf-hub:` and `local-dir:` prefixes."""
     import timm

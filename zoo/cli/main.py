@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from zoo.cli import catalogue, demo, photos, scores, training
+from zoo.cli import catalogue, data, demo, photos, scores, training
 from zoo.cli.output import PlainHandler
 from zoo.registry.errors import ZooError
 
@@ -17,10 +17,12 @@ app.command()(photos.predict)
 app.command()(training.train)
 app.command()(scores.evaluate)
 app.command()(scores.score)
+app.command()(training.compare)
 app.command()(photos.enhance)
 app.command("list")(catalogue.list_names)
 app.command()(catalogue.info)
 app.command()(demo.demo)
+app.add_typer(data.app, name="data")
 
 
 def print_version(asked: bool) -> None:

@@ -4,12 +4,24 @@ import json
 import logging
 import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
+
+Data = Annotated[Path, typer.Option(help="A data set of masks or instances.")]
+Split = Annotated[str | None, typer.Option(help="By default test, else val, else all.")]
+Level = Annotated[str | None, typer.Option(help="A taxonomic level, such as genus.")]
+TaxonomyFile = Annotated[
+    Path | None, typer.Option(help="A table of species. By default the data set's taxonomy.csv.")
+]
+Nms = Annotated[
+    float, typer.Option(help="A detector drops boxes that overlap a better one by this IoU.")
+]
+MaxDetections = Annotated[int, typer.Option(help="The most that a detector finds in one photo.")]
 
 
 class PlainHandler(logging.Handler):
@@ -18,30 +30,51 @@ class PlainHandler(logging.Handler):
         print(record.getMessage(), file=sys.stderr, flush=True)
 
 
-def rows(result: Mapping[str, Any], indent: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in result.items():
-        if isinstance(value, Mapping):
-            yield indent + key, ""
-            yield from rows(value, indent + "  ")
-        elif isinstance(value, float):
-            yield indent + key, f"{value:.4f}"
-        elif isinstance(value, list):
-            yield indent + key, ", ".join(map(str, value))
-        else:
-            yield indent + key, "-" if value is None else str(value)
+def shown(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    if isinstance(value, list):
+        return ", ".join(map(shown, value)) or "-"
+    return "-" if value is None else str(value)
 
 
-def finish(result: Mapping[str, Any], as_json: bool) -> None:
-    """Print the result. If it lists skipped inputs, exit 1."""
+def aligned(table: list[list[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def lines(result: Mapping[str, Any]) -> Iterator[str]:
+    """Plain values first, then each nested mapping as a table."""
+    tables = {key: value for key, value in result.items() if isinstance(value, Mapping)}
+    sentences = {key: result[key] for key in ("not_kept", "notes") if key in result}
+    yield from aligned(
+        [[key, shown(result[key])] for key in result if key not in tables | sentences]
+    )
+    for title, listed in sentences.items():
+        yield from ("", title, *(f"  {each}" for each in listed)) if listed else ()
+    for title, rows in tables.items():
+        nested = {
+            name: row if isinstance(row, Mapping) else {"": row} for name, row in rows.items()
+        }
+        columns = list(dict.fromkeys(column for row in nested.values() for column in row))
+        body = [
+            [f"  {name}", *(shown(row.get(key)) for key in columns)] for name, row in nested.items()
+        ]
+        yield from ("", *aligned([[title, *columns], *body])) if body else ()
+
+
+def finish(result: Mapping[str, Any], as_json: bool, text: Mapping[str, Any] | None = None) -> None:
+    """Print the result, or for a person its short form `text`. If inputs were skipped, exit 1."""
     skipped = result.get("skipped", [])
     if as_json:
         print(json.dumps(result))
     else:
-        table = list(rows({key: value for key, value in result.items() if key != "skipped"}))
-        width = max(len(key) for key, _ in table)
-        for key, value in table:
-            print(f"{key:{width}}  {value}".rstrip())
+        print(
+            *lines({key: value for key, value in (text or result).items() if key != "skipped"}),
+            sep="\n",
+        )
     if skipped:
-        lines = (f"  {each['file']}: {each['reason']}" for each in skipped)
-        print(f"Skipped {len(skipped)}:", *lines, sep="\n", file=sys.stderr)
+        listed = (f"  {each['file']}: {each['reason']}" for each in skipped)
+        print(f"Skipped {len(skipped)}:", *listed, sep="\n", file=sys.stderr)
         raise typer.Exit(1)

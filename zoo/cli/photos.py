@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import zoo
-from zoo.cli.output import Device, Json, finish
+from zoo.cli.output import Device, Json, MaxDetections, Nms, finish
 
 Sources = Annotated[list[Path], Argument(metavar="SOURCE...", help="Photos, or folders of photos.")]
 Out = Annotated[Path, Option(help="The folder for the results.")]
@@ -19,15 +19,19 @@ def predict(
         str | None, Option(help="Catalogue weights or a model folder. The default finds fish.")
     ] = None,
     overlays: Annotated[bool, Option(help="Draw the masks over the photos.")] = True,
+    confidence: Annotated[
+        float | None, Option(help="A detector counts from this. By default its best-F1 confidence.")
+    ] = None,
+    nms: Nms = 0.7,
+    max_detections: MaxDetections = 300,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Write masks, overlays and COCO JSON for photos."""
-    finish(zoo.predict_to_folder(model, source, out, overlays, device), as_json)
+    limits = {"confidence": confidence, "nms": nms, "max_detections": max_detections}
+    finish(zoo.predict_to_folder(model, source, out, overlays, device=device, **limits), as_json)
 
 
 def enhance(source: Sources, out: Out, device: Device = "auto", as_json: Json = False) -> None:
     """Even out the light and restore the colour of photos (MSRCR)."""
-    from zoo.predict.enhance import enhance_photos
-
-    finish(enhance_photos("msrcr", source, out, device), as_json)
+    finish(zoo.enhance(source, out, device), as_json)

@@ -6,7 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 import zoo
-from zoo.cli.output import Device, Json, finish
+from zoo.cli.output import (
+    Data,
+    Device,
+    Json,
+    Level,
+    MaxDetections,
+    Nms,
+    Split,
+    TaxonomyFile,
+    finish,
+)
 
 Protocol = Annotated[
     str,
@@ -19,16 +29,36 @@ def split_names(text: str) -> list[str]:
 
 
 def evaluate(
-    model: Annotated[str, Argument(help="Catalogue weights or a model folder.")],
-    data: Annotated[Path, Option(help="A data set of photos and masks.")],
-    split: Annotated[str | None, Option(help="By default test, else val, else all.")] = None,
+    model: Annotated[str, Argument(help="Catalogue weights, a model folder or a best.pt.")],
+    data: Data,
+    split: Split = None,
     protocol: Protocol = "plain",
     classes: Annotated[str, Option(help="The data's names for the model's classes.")] = "",
+    level: Level = None,
+    taxonomy: TaxonomyFile = None,
+    confidence: Annotated[float, Option(help="A detector is scored from this confidence.")] = 0.001,
+    nms: Nms = 0.7,
+    max_detections: MaxDetections = 300,
+    out: Annotated[Path | None, Option(help="A folder for tables and plots.")] = None,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Score a model on a data set."""
-    finish(zoo.evaluate(model, data, split, protocol, split_names(classes), device), as_json)
+    scores = zoo.evaluate(
+        model,
+        data,
+        out,
+        split=split,
+        protocol=protocol,
+        classes=split_names(classes),
+        level=level,
+        taxonomy=taxonomy,
+        confidence=confidence,
+        nms=nms,
+        max_detections=max_detections,
+        device=device,
+    )
+    finish(scores, as_json)
 
 
 def score(

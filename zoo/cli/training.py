@@ -1,4 +1,4 @@
-"""`zoo train`."""
+"""`zoo train` and `zoo compare`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,8 +6,14 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import zoo
-from zoo.cli.output import Device, Json, finish
+from zoo.cli.output import Data, Device, Json, Level, Split, TaxonomyFile, finish
 from zoo.registry.errors import ZooError
+
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting or, as erf.width=32, an option."),
+]
+Minutes = Annotated[float | None, Option(help="Fit the schedule of a training to this time.")]
 
 
 def parse_settings(assignments: list[str]) -> dict[str, Any]:
@@ -24,17 +30,14 @@ def parse_settings(assignments: list[str]) -> dict[str, Any]:
 
 def train(
     recipe: Annotated[str, Argument(help="A catalogue name, parts joined by +, or a YAML file.")],
-    data: Annotated[Path, Option(help="A data set of photos and masks.")],
+    data: Data,
     out: Annotated[Path, Option(help="A new folder for the run. The best model is OUT/model.")],
-    assignments: Annotated[
-        list[str] | None,
-        Option(
-            "--set", metavar="KEY=VALUE", help="Change a setting or, as erf.width=32, an option."
-        ),
-    ] = None,
-    minutes: Annotated[float | None, Option(help="Fit the schedule to this time.")] = None,
+    assignments: Assignments = None,
+    minutes: Minutes = None,
     init: Annotated[str | None, Option(help="Weights or a model folder to start from.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in OUT.")] = False,
+    level: Level = None,
+    taxonomy: TaxonomyFile = None,
     device: Device = "auto",
     devices: Annotated[int, Option(help="GPUs, or CPU processes, on each machine.")] = 1,
     nodes: Annotated[int, Option(help="Machines that train together.")] = 1,
@@ -42,7 +45,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model."""
-    settings = parse_settings(assignments or [])
+    settings = parse_settings(assignments or []) | ({"level": level} if level else {})
     run = zoo.train(
         recipe,
         data,
@@ -50,6 +53,7 @@ def train(
         minutes=minutes,
         init=init,
         resume=resume,
+        taxonomy=taxonomy,
         device=device,
         devices=devices,
         nodes=nodes,
@@ -59,3 +63,56 @@ def train(
     if run.is_first_process:
         facts = {"model": str(out / "model"), "epochs": len(run.history), "split": "validation"}
         finish({**facts, **run.scores, "skipped": run.skipped.as_json()}, as_json)
+
+
+def compare(
+    models: Annotated[list[str], Argument(help="Recipes to train, and trained models to score.")],
+    data: Data,
+    out: Annotated[
+        Path | None, Option(help="A folder for the runs, the tables and the plot.")
+    ] = None,
+    seeds: Annotated[int, Option(help="Train each recipe this many times.")] = 1,
+    assignments: Assignments = None,
+    minutes: Minutes = None,
+    split: Split = None,
+    level: Level = None,
+    taxonomy: TaxonomyFile = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Train or score several models on one split, and say which differences are within noise."""
+    result = zoo.compare(
+        models,
+        data,
+        out,
+        seeds=seeds,
+        minutes=minutes,
+        settings=parse_settings(assignments or []),
+        split=split,
+        level=level,
+        taxonomy=taxonomy,
+        device=device,
+    )
+    key = result["score"]
+    table = {
+        name: {
+            **each["scores"][key],
+            "ms_per_photo": round(each["ms_per_photo"]),
+            "parameters": each["parameters"],
+        }
+        for name, each in result["models"].items()
+    }
+    differences = {
+        f"{each['a']} minus {each['b']}": {
+            **{part: each[part] for part in ("mean", "low", "high")},
+            "verdict": "within noise" if each["within_noise"] else "beyond noise",
+        }
+        for each in result["differences"]
+    }
+    text = {
+        "split": result["split"],
+        "images": result["images"],
+        key: table,
+        "differences": differences,
+    }
+    finish(result, as_json, text)

@@ -1,5 +1,6 @@
 """The one image decoder, and the one resize that puts a photo before a model."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,13 +30,13 @@ class Photo:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
     """Whatever goes wrong while the image is open becomes a `BadFile` that names it."""
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        with Image.open(path if content is None else io.BytesIO(content), formats=FORMATS) as image:
             yield image
     except UnidentifiedImageError:
-        empty = path.stat().st_size == 0
+        empty = content is None and path.stat().st_size == 0
         reason = "the file is empty" if empty else "not a JPEG, PNG, BMP, TIFF or WebP picture"
         raise BadFile(path, reason) from None
     except Image.DecompressionBombError:
@@ -85,6 +86,13 @@ def jpeg_pixels(path: Path, image: Image.Image, reduction: int) -> np.ndarray:
                 raise
     image.draft("RGB", (width, height))
     return rgb_pixels(image)
+
+
+def photo_shape(path: Path) -> tuple[int, int]:
+    """The upright (height, width), from the header."""
+    with opened(path) as image:
+        width, height = image.size
+        return (width, height) if orientation(image) > 4 else (height, width)
 
 
 def read_photo(path: Path, size: int | None = None) -> Photo:

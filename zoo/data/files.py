@@ -1,6 +1,7 @@
 """Writing files so that a half-written one never passes for a whole one."""
 
 import hashlib
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, count
@@ -48,3 +49,21 @@ def unused(path: Path) -> Path:
     """`path`, or the first of `path-2`, `path-3`... that does not exist."""
     numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
     return next(each for each in chain([path], numbered) if not each.exists())
+
+
+@contextmanager
+def new_folder(folder: Path, source: Path | None = None) -> Iterator[Path]:
+    """Yields a hidden folder, which becomes `folder` when the block ends well."""
+    if folder.is_file() or any(folder.glob("*")):
+        raise ZooError(f"{folder} is not empty. Choose a new folder.")
+    folder = folder.resolve()
+    if source and folder.is_relative_to(source.resolve()):
+        raise ZooError(f"{folder} is inside {source}, whose photos would then count twice.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as holder:
+        draft = Path(holder, folder.name)
+        draft.mkdir()
+        yield draft
+        if folder.exists():
+            folder.rmdir()
+        draft.rename(folder)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from zoo.data.photos import subfolders, walk, without_suffix
 from zoo.data.streams import Skipped
@@ -87,8 +88,12 @@ def find_splits(root: Path) -> dict[str, tuple[Path, Path]]:
     )
 
 
-def carve(pairs: list[Pair], share: float) -> tuple[list[Pair], list[Pair]]:
-    """Training and validation pairs. Names alone decide, so every seed and model gets the same."""
-    order = sorted(pairs, key=lambda pair: hashlib.sha256(ascii(pair.name).encode()).digest())
-    held = set(order[: min(max(round(share * len(pairs)), 1), len(pairs) - 1)])
-    return [pair for pair in pairs if pair not in held], [pair for pair in pairs if pair in held]
+def carve(items: list[Any], share: float) -> tuple[list[Any], list[Any]]:
+    """Training and validation items. File names alone decide, so every model gets the same."""
+    keys = [(hashlib.sha256(ascii(item.photo.name).encode()).digest(), item.name) for item in items]
+    held = set(sorted(keys)[: min(max(round(share * len(items)), 1), len(items) - 1)])
+    train, validation = (
+        [item for item, key in zip(items, keys, strict=True) if (key in held) == side]
+        for side in (False, True)
+    )
+    return train, validation

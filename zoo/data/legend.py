@@ -17,6 +17,7 @@ from zoo.data.class_names import (
     MAX_CLASSES,
     index_of,
     is_background,
+    name_key,
     read_class_file,
 )
 from zoo.data.masks import StoredMask, read_mask
@@ -91,8 +92,8 @@ class Legend:
     @property
     def classes(self) -> list[str]:
         """What a model learns from these masks, unless some classes are picked."""
-        one_class = len(self.names) == 2 and is_background(self.names[0])
-        return self.names[1:] if one_class else self.names
+        names = list(dict.fromkeys(self.names))  # at a coarser level, several share a name
+        return names[1:] if len(names) == 2 and is_background(names[0]) else names
 
     def labels(self, mask: StoredMask) -> np.ndarray:
         if self.coding == "binary":
@@ -125,18 +126,18 @@ class Legend:
 
     def selection(self, classes: Sequence[str]) -> np.ndarray:
         """A table from these labels to those of a model of `classes`: `table[labels]`."""
-        table = np.full(len(self.names) + 1, UNLABELLED, np.int16)
+        if len(classes) == 1 and len(self.classes) == 1:  # whatever each of them calls it
+            classes = self.classes
+        labels = {name_key(name): label for label, name in enumerate(classes)}
+        for name in classes:
+            if not is_background(name):
+                index_of(name, self.names, self.source)
+        rest = labels.get(BACKGROUND, UNLABELLED)
         if len(classes) == 1:
-            sole = len(self.classes) == 1
-            table[:-1] = 0
-            table[1 if sole else index_of(classes[0], self.names, self.source)] = 1
-            return table
-        for label, name in enumerate(classes):
-            if is_background(name):
-                table[:-1][table[:-1] == UNLABELLED] = label
-            else:
-                table[index_of(name, self.names, self.source)] = label
-        return table
+            labels, rest = dict.fromkeys(labels, 1), 0
+        return np.array(
+            [*(labels.get(name_key(name), rest) for name in self.names), UNLABELLED], np.int16
+        )
 
     def picked(self, wanted: Sequence[str]) -> list[str]:
         """A model's classes, when `wanted` are picked. What is left out becomes background."""
@@ -146,7 +147,7 @@ class Legend:
             return list(wanted)
         chosen = [self.names[index_of(name, self.names, self.source)] for name in wanted]
         chosen = list(dict.fromkeys(chosen))
-        if len(chosen) in (1, len(self.names)) or any(map(is_background, chosen)):
+        if len(chosen) in (1, len(set(self.names))) or any(map(is_background, chosen)):
             return chosen
         return [BACKGROUND, *chosen]
 

@@ -16,18 +16,18 @@ LEDGER = ".zoo-outputs.jsonl"
 DIGITS = 16
 
 
-def ledger_rows(folder: Path) -> Iterator[tuple[str, str, str]]:
-    """The name, content digest and origin digest of each file that was written to `folder`."""
+def ledger_rows(folder: Path) -> Iterator[tuple[str, str, str, bool]]:
+    """Each file written to `folder`: its name, content digest, origin digest, and if it is a photo."""
     if (folder / LEDGER).is_file():
         with (folder / LEDGER).open("rb") as lines:
             for line in lines:
                 with suppress(ValueError):  # a line that a kill cut short
-                    name, content, origin = json.loads(line)
-                    yield name, content, origin
+                    name, content, origin, is_photo = json.loads(line)
+                    yield name, content, origin, is_photo
 
 
-def written_in(folder: Path) -> set[str]:
-    return {name for name, _, _ in ledger_rows(folder)}
+def written_in(folder: Path, photos_too: bool) -> set[str]:
+    return {name for name, _, _, is_photo in ledger_rows(folder) if photos_too or not is_photo}
 
 
 def origin_digest(origin: Path) -> str:
@@ -36,9 +36,10 @@ def origin_digest(origin: Path) -> str:
 
 
 class OutputFolder:
-    def __init__(self, folder: Path, ledger: TextIO) -> None:
+    def __init__(self, folder: Path, ledger: TextIO, photos: bool) -> None:
+        self.photos = photos
         self.folder, self.ledger, self.lock = folder, ledger, threading.Lock()
-        self.origins = {(name, content): origin for name, content, origin in ledger_rows(folder)}
+        self.origins = {(name, content): origin for name, content, origin, _ in ledger_rows(folder)}
 
     def check(self, name: str, origin: Path) -> None:
         """Refuse to replace a file of the user's, or the result for another `origin`."""
@@ -61,7 +62,7 @@ class OutputFolder:
             yield draft
             self.check(name, origin)  # a long write leaves time for an edit
             # Recorded before the rename: after a kill, either version is known to be ours.
-            row = [name, sha256_of(draft)[:DIGITS], origin_digest(origin)]
+            row = [name, sha256_of(draft)[:DIGITS], origin_digest(origin), self.photos]
             with self.lock:
                 print("\n" + json.dumps(row), end="", file=self.ledger, flush=True)
 
@@ -76,6 +77,7 @@ class OutputFolder:
 
 
 @contextmanager
-def output_folder(folder: Path) -> Iterator[OutputFolder]:
+def output_folder(folder: Path, photos: bool = False) -> Iterator[OutputFolder]:
+    """`photos` says that the outputs are photos, which another command may be pointed at."""
     with exclusive(folder), (folder / LEDGER).open("a", encoding="utf-8") as ledger:
-        yield OutputFolder(folder, ledger)
+        yield OutputFolder(folder, ledger, photos)

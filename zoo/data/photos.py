@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -18,28 +18,34 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
-def is_picture(name: str) -> bool:
-    return not is_clutter(name) and name[name.rfind(".") :].lower() in SUFFIXES
-
-
 def subfolders(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.is_dir() and not is_clutter(path.name))
 
 
-def walk(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> Iterator[str]:
+def walk(
+    folder: Path,
+    suffixes: Collection[str] = SUFFIXES,
+    prefix: str = "",
+    above: tuple[Path, ...] = (),
+) -> Iterator[str]:
     """Relative names of the pictures below `folder`, without what our commands wrote there."""
     if (real := folder.resolve()) in above:  # a link back to a parent
         return
     with os.scandir(folder) as scan:
-        entries = sorted((entry.name, entry.is_dir()) for entry in scan)
-    names = [prefix + name for name, is_folder in entries if not is_folder and is_picture(name)]
+        entries = sorted(
+            (entry.name, entry.is_dir()) for entry in scan if not is_clutter(entry.name)
+        )
+    names = [
+        prefix + name
+        for name, is_folder in entries
+        if not is_folder and name[name.rfind(".") :].lower() in suffixes
+    ]
     for name, is_folder in entries:
-        if is_folder and not is_clutter(name):
-            names += walk(folder / name, f"{prefix}{name}/", (*above, real))
-    written = written_in(folder)
-    kept = [name for name in names if name.removeprefix(prefix) not in written]
-    # Pointing straight at a folder that holds only outputs, such as enhanced photos, is deliberate.
-    yield from kept if kept or prefix else names
+        if is_folder:
+            names += walk(folder / name, suffixes, f"{prefix}{name}/", (*above, real))
+    # Pointing straight at a folder of enhanced photos is deliberate.
+    written = written_in(folder, photos_too=bool(above))
+    yield from (name for name in names if name.removeprefix(prefix) not in written)
 
 
 @dataclass(frozen=True)

@@ -1,43 +1,48 @@
 """The one result type of every model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from zoo.data.class_names import is_background
 from zoo.data.decode import resize
+from zoo.data.detections import Detections
+from zoo.data.framing import Frame
+from zoo.data.instance import Instance
 from zoo.data.opencv import cv2
-
-
-@dataclass(frozen=True)
-class Instance:
-    """One object. `box` is (left, top, right, bottom) in pixels, and `mask` covers only the box."""
-
-    label: int
-    score: float
-    box: tuple[int, int, int, int]
-    mask: np.ndarray
-
-    @property
-    def area(self) -> int:
-        return int(np.count_nonzero(self.mask))
+from zoo.registry.errors import ZooError
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """What a model found in one photo.
+    """What a model found in one photo, whose upright (height, width) is `shape`.
 
-    `shape` is the upright photo's (height, width). `probabilities` is classes x size x size, at the
-    model's resolution. Everything at the photo's size is made from it on first use.
+    Every model gives `instances`. A segmenter also gives `probabilities`, classes x size x size at
+    the model's resolution, and from them `map` and `mask`. What has the photo's size is made on
+    first use.
     """
 
     path: Path
     name: str
     shape: tuple[int, int]
     classes: list[str]
-    probabilities: np.ndarray
+    probabilities: Any = None
+    detections: Detections | None = None
+    frame: Frame | None = None
+
+    def merged(self, names: list[str], nms: float) -> "Prediction":
+        """With each class renamed to its entry in `names`. Those that then share a name are one."""
+        classes = list(dict.fromkeys(names))
+        table = np.array([classes.index(name) for name in names])
+        if self.detections:
+            return replace(self, classes=classes, detections=self.detections.relabelled(table, nms))
+        summed = np.stack(
+            [self.probabilities[table == label].sum(0) for label in range(len(classes))]
+        )
+        return replace(self, classes=classes, probabilities=summed.clip(0, 1))
 
     def map(self, label: int = 0, shape: tuple[int, int] | None = None) -> np.ndarray:
         """One class's probability as grey levels from 0 to 255, at the photo's size."""
@@ -45,6 +50,10 @@ class Prediction:
         return resize(grey, *(shape or self.shape))
 
     def mask_at(self, shape: tuple[int, int]) -> np.ndarray:
+        if self.probabilities is None:
+            raise ZooError(
+                "A detector gives no mask of the whole photo. Each of its instances has one."
+            )
         if len(self.classes) == 1:
             return (self.map(0, shape) >= 128).view(np.uint8)
         # One class at a time, so memory does not grow with the number of classes.
@@ -62,7 +71,9 @@ class Prediction:
 
     @cached_property
     def instances(self) -> list[Instance]:
-        """The connected regions of each class but background. Objects that touch are one region."""
+        """A detector's objects, or the connected regions of a segmenter's classes but background."""
+        if self.detections and self.frame:
+            return self.detections.instances(self.frame, self.shape)
         if len(self.classes) == 1:
             return self._regions(0, self.mask)
         return [

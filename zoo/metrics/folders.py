@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from zoo.data.class_names import find_class_file, name_key
-from zoo.data.dataset import read_labels
 from zoo.data.layouts import MASK_FOLDERS, Pair, child, pair_up
 from zoo.data.legend import UNLABELLED, Legend, legend_of
+from zoo.data.mask_set import MaskSet
 from zoo.data.masks import read_mask
 from zoo.data.streams import Skipped, stream, tracked
 from zoo.metrics.scorers import scorer_for
@@ -82,13 +82,13 @@ def score(
         raise ZooError(f"No map in {maps} has a mask of the same stem in {truth}.")
     legend = legend_of([pair.mask for pair in pairs], find_class_file(truth), truth)
     scored = legend.picked([classes] if isinstance(classes, str) else classes)
-    scorer, selection = scorer_for(scored, protocol), legend.selection(scored)
+    scorer, masks = scorer_for(scored, protocol), MaskSet({}, legend)
     paths = [pair.photo for pair in pairs]
     read = grey_reader(paths) if len(scored) == 1 else class_reader(paths, maps, legend, scored)
 
     def measure(pair: Pair) -> Any:
         predicted = read(pair.photo)
-        return scorer.measure(predicted, read_labels(pair, predicted.shape, legend, selection))
+        return scorer.measure(predicted, masks.truth(pair, predicted.shape, scored))
 
     scores = scorer.summary(tracked(stream(measure, pairs, skipped), len(pairs), "Scoring"))
     return {**scores, "classes": scored, "protocol": protocol, "skipped": skipped.as_json()}

@@ -1,13 +1,14 @@
 """Scores over a set. `measure` takes one image, on any thread; `summary` sums them up."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from zoo.data.opencv import cv2
+from zoo.data.prediction import Prediction
 from zoo.metrics import measures
 from zoo.metrics.measures import Tally, count_levels
 from zoo.metrics.weighted_f import weighted_f
@@ -15,6 +16,8 @@ from zoo.registry.errors import UnknownName
 
 PROTOCOLS = ("plain", "benchmark")
 MASK_KEYS = ("iou", "iou_mean", "s_measure", "weighted_f", "e_mean", "e_adaptive", "mae")
+# How often each photo counts -> the main scores, the headline one first. Resampling calls it.
+Reweighted = Callable[[np.ndarray], dict[str, float | None]]
 AS_STORED = np.arange(256) / 255
 
 
@@ -75,6 +78,17 @@ class MapScorer:
             "false_area": float(sums["false_area"] / empty) if empty else None,
         }
 
+    def reweighted(self, rows: Sequence[dict[str, float]]) -> Reweighted:
+        keys = (*MASK_KEYS, "false_area")
+        values = np.array([[row.get(key, np.nan) for key in keys] for row in rows])
+        present, values = ~np.isnan(values), np.nan_to_num(values)
+
+        def scores(weights: np.ndarray) -> dict[str, float | None]:
+            totals = zip(keys, weights @ values, weights @ present, strict=True)
+            return {key: total / count if count else None for key, total, count in totals}
+
+        return scores
+
 
 @dataclass(frozen=True)
 class ClassScorer:
@@ -103,6 +117,18 @@ class ClassScorer:
         present = [iou for iou in class_iou.values() if iou is not None]
         mean = float(np.mean(present)) if present else None
         return {"images": images, "mean_class_iou": mean, "class_iou": class_iou}
+
+    def reweighted(self, rows: Sequence[np.ndarray]) -> Reweighted:
+        stacked = np.array(rows)
+        key = "mean_class_iou"
+        return lambda weights: {key: self.summary([np.tensordot(weights, stacked, 1)])[key]}
+
+
+def scored_form(prediction: Prediction) -> Any:
+    """What the scorer for this kind of model measures."""
+    if prediction.detections:
+        return prediction.instances, prediction.shape
+    return prediction.map() if len(prediction.classes) == 1 else prediction.mask
 
 
 def scorer_for(classes: list[str], protocol: str = "plain", quick: bool = False) -> Any:

@@ -56,7 +56,7 @@ def render_card(config: ModelConfig) -> str:
     blocks = [
         HEADER,
         f"# {as_text(config.recipe.model)}",
-        f"Segments {as_text(', '.join(config.classes))} in photos, seen at {size} x {size} pixels.",
+        f"Outlines {as_text(', '.join(config.classes))} in photos, seen at {size} pixels.",
         *(f"## {title}\n\n{body}" for title, body in sections.items() if body),
     ]
     return "\n\n".join(blocks) + "\n"

@@ -6,15 +6,17 @@ from typing import Any
 
 from zoo.data.class_names import MAX_CLASSES, name_key
 from zoo.data.legend import UNNAMED
+from zoo.models.detector import Detector
+from zoo.models.model import Model
 from zoo.models.segmenter import Segmenter
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe, resolve_recipe
 
 
-def build(recipe: Recipe, classes: list[str], pretrained: bool) -> Segmenter:
+def build(recipe: Recipe, classes: list[str], pretrained: bool) -> Model:
     if not 0 < len(set(map(name_key, classes))) == len(classes) <= MAX_CLASSES:
         raise ZooError(f"A model needs 1 to {MAX_CLASSES} classes of different names: {classes}.")
-    return Segmenter(recipe, classes, pretrained)
+    return (Detector if recipe.detects else Segmenter)(recipe, classes, pretrained)
 
 
 def compose(
@@ -23,10 +25,10 @@ def compose(
     pretrained: bool = False,
     options: Mapping[str, Mapping[str, Any]] | None = None,
     **settings: Any,
-) -> Segmenter:
+) -> Model:
     """Build an untrained model from parts joined by `+`, or from a recipe.
 
-    Several `classes` share out every pixel, so list `background` among them if there is any.
+    A segmenter's several `classes` share out every pixel, so list any `background` among them.
     `pretrained` fetches the backbone's weights. `options` go by part: `{"erf": {"width": 32}}`.
     """
     settings["pretrained"] = pretrained

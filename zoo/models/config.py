@@ -1,10 +1,9 @@
 """`config.json`: all that a model folder says about its weights."""
 
-from typing import Literal
-
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from zoo.data.class_names import MAX_CLASSES
+from zoo.data.framing import Preprocessing
 from zoo.registry.recipe import Recipe
 
 FORMAT_VERSION = 1
@@ -12,15 +11,6 @@ FORMAT_VERSION = 1
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Preprocessing(Strict):
-    """Upright RGB is resized to a square of `size`, scaled to 0-1, then normalised."""
-
-    size: int = Field(ge=64, le=4096)
-    resize: Literal["stretch"] = "stretch"
-    mean: tuple[float, float, float]
-    std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
 
 
 class Provenance(Strict):
@@ -39,6 +29,7 @@ class ModelConfig(Strict):
     recipe: Recipe
     classes: list[str] = Field(min_length=1, max_length=MAX_CLASSES)
     preprocessing: Preprocessing
+    confidence: float | None = Field(None, ge=0, le=1)
     # The package that provides each part of the network.
     plugins: dict[str, str]
     sha256: str

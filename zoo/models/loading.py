@@ -10,11 +10,11 @@ from safetensors.torch import load as load_tensors
 from zoo.models.compose import build
 from zoo.models.config import ModelConfig
 from zoo.models.folder import CONFIG, WEIGHTS, locate, read_config
-from zoo.models.segmenter import Segmenter
+from zoo.models.model import Model
 from zoo.registry.errors import UnknownName, ZooError, first_line
 from zoo.registry.plugins import installed
 
-ModelLike = Segmenter | str | Path
+ModelLike = Model | str | Path
 
 
 def require_plugins(config: ModelConfig, folder: Path) -> None:
@@ -28,8 +28,15 @@ def require_plugins(config: ModelConfig, folder: Path) -> None:
             ) from None
 
 
-def load(source: str | Path | None = None) -> Segmenter:
-    """Load catalogue weights, a model folder or a run's best model. The default finds fish."""
+def load(source: str | Path | None = None) -> Model:
+    """Load catalogue weights, a model folder, a run's best model or another tool's checkpoint.
+
+    With no `source`, the catalogue's default weights.
+    """
+    if source and (importer := installed().importers.get(Path(source).suffix.lower())):
+        if not Path(source).is_file():
+            raise ZooError(f"The checkpoint {source} does not exist. Check the path.")
+        return importer.factory()(Path(source)).eval()
     folder = locate(installed().default_weights if source is None else source)
     config = read_config(folder)
     weights = (folder / WEIGHTS).read_bytes()
@@ -47,9 +54,9 @@ def load(source: str | Path | None = None) -> Segmenter:
             f"{folder / WEIGHTS} does not fit the model in {CONFIG}: {first_line(error)}"
         ) from error
     model.set_preprocessing(config.preprocessing)
-    model.provenance = config.provenance
+    model.provenance, model.confidence = config.provenance, config.confidence
     return model.eval()
 
 
-def as_model(model: ModelLike | None) -> Segmenter:
-    return model if isinstance(model, Segmenter) else load(model)
+def as_model(model: ModelLike | None) -> Model:
+    return model if isinstance(model, Model) else load(model)

@@ -27,6 +27,7 @@ def save_model(model: Any, folder: Path, half: bool = False) -> Path:
         recipe=model.recipe,
         classes=model.classes,
         preprocessing=model.preprocessing,
+        confidence=model.confidence,
         plugins={part.name: part.package for part in model.recipe.network().values()},
         sha256=hashlib.sha256(weights).hexdigest(),
         provenance=model.provenance,

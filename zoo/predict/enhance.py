@@ -30,16 +30,22 @@ def encoded_like(pixels: np.ndarray, original: Path) -> bytes:
     return file.getvalue()
 
 
-def enhance_photos(
-    augmentation: str, source: Source, out: str | Path, device: str = "auto"
+def enhance(
+    source: Source, out: str | Path, device: str = "auto", augmentation: str | None = None
 ) -> dict[str, Any]:
-    """Write each photo to `out` under its own name, at its own size."""
+    """Write each photo to `out` under its own name, at its own size.
+
+    The `augmentation` is by default the catalogue's, MSRCR.
+    """
     photos, skipped, out = find_photos(source), Skipped(), Path(out)
     if out.resolve() == photos.root.resolve():
         raise ZooError(f"{out} holds the originals. Choose another folder for the results.")
-    change, chosen = installed().part(augmentation, "augmentation").build(), pick_device(device)
+    change, chosen = (
+        installed().part(augmentation or installed().default_enhancer, "augmentation").build(),
+        pick_device(device),
+    )
 
-    def enhance(name: str) -> None:
+    def write(name: str) -> None:
         path = photos.root / name
         images = as_images(torch.tensor(read_photo(path).pixels, device=chosen)[None])
         no_labels = torch.zeros((), dtype=torch.int16).expand(1, *images.shape[-2:])
@@ -47,8 +53,8 @@ def enhance_photos(
         pixels = result.mul_(255).round_().byte().permute(1, 2, 0).cpu().numpy()
         folder.write(name, path, encoded_like(pixels, path))
 
-    with output_folder(out) as folder:
+    with output_folder(out, photos=True) as folder:
         # Two at a time: a photo of 18 megapixels takes about a gigabyte.
-        done = stream(enhance, photos.names, skipped, threads=2)
+        done = stream(write, photos.names, skipped, threads=2)
         count = sum(1 for _ in tracked(done, len(photos), "Enhancing"))
     return {"images": count, "out": str(out), "skipped": skipped.as_json()}

@@ -2,13 +2,16 @@
 
 import colorsys
 import io
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from zoo.data.class_names import is_background
 from zoo.data.decode import PREVIEW_SIDE, resize
+from zoo.data.instance import Instance
 from zoo.data.opencv import cv2
+from zoo.data.prediction import Prediction
 
 # Yellow comes first because it stands out in water. The golden ratio spreads the other hues.
 COLOURS = np.array(
@@ -40,29 +43,56 @@ def screen_sized(pixels: np.ndarray) -> np.ndarray:
     return resize(pixels, max(round(height * scale), 1), max(round(width * scale), 1))
 
 
-def outlined(pixels: np.ndarray, mask: np.ndarray, classes: list[str]) -> np.ndarray:
-    """The photo with each class tinted and outlined, holes included. Many classes get a key."""
-    picture, thickness, shown = pixels.copy(), 1 + max(mask.shape) // 700, []
-    for label in range(len(classes)):
-        inside = (mask == (label if len(classes) > 1 else 1)).view(np.uint8)
-        if is_background(classes[label]) or not inside.any():
-            continue
-        colour = colour_of(label, classes)
-        tinted = cv2.transform(pixels, np.c_[np.eye(3) * 0.75, np.array(colour) * 0.25])
-        cv2.copyTo(tinted, inside, picture)
-        contours, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-        cv2.drawContours(picture, contours, -1, colour, thickness, cv2.LINE_AA)
-        shown.append(label)
-    return with_key(picture, shown, classes) if len(classes) > 1 else picture
+def draw_region(
+    picture: np.ndarray, inside: np.ndarray, colour: tuple[int, ...], line: int
+) -> None:
+    """Tint and outline a region, holes included. `picture` may be a view of a larger one."""
+    marks = np.ascontiguousarray(inside).view(np.uint8)
+    tinted = cv2.transform(picture, np.c_[np.eye(3) * 0.75, np.array(colour) * 0.25])
+    cv2.copyTo(tinted, marks, picture)
+    contours, _ = cv2.findContours(marks, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(picture, contours, -1, colour, line, cv2.LINE_AA)
+
+
+def outlined(
+    pixels: np.ndarray, marked: np.ndarray | list[Instance], classes: list[str]
+) -> np.ndarray:
+    """The photo with a mask's classes or with instances drawn on it. Many classes get a key."""
+    picture, line, shown = pixels.copy(), 1 + max(pixels.shape) // 700, set()
+    if isinstance(marked, list):
+        for instance in reversed(marked):
+            draw_region(
+                picture[instance.window], instance.mask, colour_of(instance.label, classes), line
+            )
+            shown.add(instance.label)
+    else:
+        for label, name in enumerate(classes):
+            inside = marked == (label if len(classes) > 1 else 1)
+            if not is_background(name) and inside.any():
+                draw_region(picture, inside, colour_of(label, classes), line)
+                shown.add(label)
+    return with_key(picture, sorted(shown), classes) if len(classes) > 1 else picture
+
+
+def overlay(pixels: np.ndarray, prediction: Prediction) -> np.ndarray:
+    reduced = replace(prediction, shape=(pixels.shape[0], pixels.shape[1]))
+    return outlined(
+        pixels, reduced.instances if reduced.detections else reduced.mask, reduced.classes
+    )
 
 
 def with_key(picture: np.ndarray, labels: list[int], classes: list[str]) -> np.ndarray:
-    image, size = Image.fromarray(picture), max(10, max(picture.shape) // 60)
+    image, size = Image.fromarray(picture), max(10, max(picture.shape) // 50)
     draw = ImageDraw.Draw(image)
     for line, label in enumerate(labels):
         place, colour = (4, 2 + line * (size + 3)), colour_of(label, classes)
         draw.text(
-            place, classes[label], colour, font_size=size, stroke_width=2, stroke_fill="black"
+            place,
+            classes[label],
+            colour,
+            font_size=size,
+            stroke_width=1 + size // 16,
+            stroke_fill="black",
         )
     return np.asarray(image)
 

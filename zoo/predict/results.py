@@ -4,42 +4,39 @@ from pathlib import Path
 from typing import Any
 
 from zoo.data import class_names
-from zoo.data.coco import annotation, coco_writer
 from zoo.data.decode import Photo
+from zoo.data.instances.coco_writer import PREDICTED, annotation, coco_writer
 from zoo.data.outputs import output_folder
-from zoo.data.photos import Source, find_photos, without_suffix
+from zoo.data.photos import Source, without_suffix
 from zoo.data.prediction import Prediction
-from zoo.data.streams import Skipped, stream, tracked
-from zoo.models.loading import ModelLike, as_model
-from zoo.predict.overlays import jpeg, mask_png, outlined, screen_sized
-from zoo.predict.pipeline import predictions_with_photos
-from zoo.predict.runtime import TorchRuntime
+from zoo.data.streams import stream, tracked
+from zoo.models.loading import ModelLike
+from zoo.predict.overlays import jpeg, mask_png, overlay, screen_sized
+from zoo.predict.pipeline import predict
 from zoo.registry.errors import BadFile
 
 COCO_FILE = "predictions.json"
 
 
 def predict_to_folder(
-    model: ModelLike | None,
-    source: Source,
-    out: str | Path,
-    overlays: bool = True,
-    device: str = "auto",
+    model: ModelLike | None, source: Source, out: str | Path, overlays: bool = True, **options: Any
 ) -> dict[str, Any]:
-    """Write `masks/`, `overlays/` and `predictions.json` to `out`, and return the counts."""
-    photos, skipped, out = find_photos(source), Skipped(), Path(out)
-    runtime, clashing = TorchRuntime(as_model(model), device), photos.clashing()
-    classes = runtime.classes
+    """Write `predictions.json`, `overlays/` and a segmenter's `masks/`, and return the counts.
+
+    `options` are those of `predict`.
+    """
+    predictions = predict(model, source, **options)
+    photos, skipped, runtime = predictions.photos, predictions.skipped, predictions.runtime
+    classes, clashing = runtime.model.classes, photos.clashing()
 
     def write(result: tuple[Prediction, Photo]) -> tuple[str, tuple[int, int], list[Any]]:
         prediction, photo = result
-        name, shape = prediction.name, prediction.shape
+        name, shape, files = prediction.name, prediction.shape, {}
         stem = name if name in clashing else without_suffix(name)
-        files = {f"masks/{stem}.png": mask_png(prediction.mask, classes)}
+        if prediction.detections is None:
+            files[f"masks/{stem}.png"] = mask_png(prediction.mask, classes)
         if overlays:
-            pixels = screen_sized(photo.pixels)
-            mask = prediction.mask_at(pixels.shape[:2])
-            files[f"overlays/{stem}.jpg"] = jpeg(outlined(pixels, mask, classes))
+            files[f"overlays/{stem}.jpg"] = jpeg(overlay(screen_sized(photo.pixels), prediction))
         for file, content in files.items():
             try:
                 folder.write(file, prediction.path, content)
@@ -48,18 +45,16 @@ def predict_to_folder(
         return name, shape, [annotation(instance, shape) for instance in prediction.instances]
 
     with (
-        output_folder(out) as folder,
+        output_folder(Path(out)) as folder,
         folder.writing(COCO_FILE, photos.origin) as draft,
-        coco_writer(draft, classes) as coco,
+        coco_writer(draft, classes, PREDICTED) as coco,
     ):
         folder.write(class_names.FILE_NAME, photos.origin, "\n".join([*classes, ""]).encode())
-        files = ((photos.root / name, name) for name in photos.names)
-        results = predictions_with_photos(runtime, files, skipped)
-        for row in tracked(stream(write, results, skipped), len(photos), "Predicting"):
+        for row in tracked(
+            stream(write, predictions.with_photos, skipped), len(photos), "Predicting"
+        ):
             coco.add(*row)
-    return {
-        "images": coco.images,
-        "instances": coco.annotations,
-        "out": str(out),
-        "skipped": skipped.as_json(),
-    }
+    counts: dict[str, Any] = {"images": coco.images, "instances": coco.annotations}
+    if runtime.model.recipe.detects:
+        counts |= {"confidence": runtime.limits.confidence, "capped": predictions.capped}
+    return {**counts, "out": str(out), "skipped": skipped.as_json()}

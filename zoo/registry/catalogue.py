@@ -20,6 +20,7 @@ def read_catalogue() -> Registry:
     registry = Registry(
         package=DISTRIBUTION,
         default_weights=catalogue["default_weights"],
+        default_enhancer=catalogue["default_enhancer"],
         recipe_defaults=catalogue["recipe_defaults"],
     )
     for name, fields in catalogue["recipes"].items():

@@ -41,8 +41,11 @@ class Recipe(BaseModel):
     options: dict[str, dict[str, JsonValue]] = {}
     pretrained: bool = True
     classes: Names = []
+    level: str = ""
     size: int = Field(352, ge=64, le=4096)
+    antialias: bool = True
     augmentations: Names = []
+    until: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     second_view: Names = []
     second_view_share: float = Field(1.0, gt=0, le=1)
     losses: Names = []
@@ -55,8 +58,11 @@ class Recipe(BaseModel):
     clip_norm: float = Field(1.0, gt=0)
     average: float = Field(0.998, ge=0, lt=1)
     batch_size: int = Field(8, ge=1)
+    accumulate: int = Field(1, ge=1)
     epochs: int = Field(50, ge=1)
+    patience: int = Field(0, ge=0)
     validation_share: float = Field(0.1, gt=0, lt=1)
+    hold_out_val: bool = False
     seed: int = Field(0, ge=0, lt=2**31)
 
     @property
@@ -75,6 +81,10 @@ class Recipe(BaseModel):
                 )
             parts[part.kind] = part
         return {kind: parts[kind] for kind in NETWORK_KINDS if kind in parts}
+
+    @property
+    def detects(self) -> bool:
+        return "detector" in self.network()
 
     def build_all(self, kind: str, names: list[str]) -> list[Any]:
         return [installed().part(name, kind).build(self.options.get(name)) for name in names]
@@ -113,7 +123,9 @@ def fields_of(source: str | Path) -> Mapping[str, Any]:
 def assign(fields: dict[str, Any], key: str, value: Any) -> None:
     """`erf.width` and `options.erf.width` both set a part's option."""
     part, _, option = key.removeprefix("options.").rpartition(".")
-    if part:
+    if part == "until":
+        fields["until"] = {**fields["until"], option: value}
+    elif part:
         options = fields.get("options") or {}
         fields["options"] = {**options, part: {**(options.get(part) or {}), option: value}}
     else:
@@ -125,18 +137,21 @@ def resolve_recipe(source: str | Path | Recipe, settings: Mapping[str, Any]) -> 
     own = source.model_dump() if isinstance(source, Recipe) else fields_of(source)
     label = "the recipe" if isinstance(source, Recipe) else f"the recipe {source}"
     try:
-        original = Recipe.model_validate({**installed().recipe_defaults, **own})
+        detects = Recipe.model_validate({"model": settings.get("model", own.get("model"))}).detects
+        defaults = installed().recipe_defaults["detector" if detects else "segmenter"]
+        original = Recipe.model_validate({**defaults, **own})
         fields = original.model_dump()
         for key, value in settings.items():
             assign(fields, key, value)
         recipe = Recipe.model_validate(fields)
     except ValidationError as error:
         raise explain(error, label, Recipe) from error
-    recipe.network()
     used = recipe.used_names()
     for name in recipe.options:
         # Options of a part that a setting swapped out go with it; any others are a typing error.
         if name not in used and (name not in original.used_names() or name not in original.options):
             raise UnknownName(f"part in the options of {label}:", name, used)
     kept = {name: options for name, options in recipe.options.items() if name in used}
+    for name in recipe.until:
+        installed().part(name, "augmentation")
     return recipe.model_copy(update={"options": kept})

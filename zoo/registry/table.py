@@ -53,7 +53,10 @@ class Registry:
     package: str = ""
     entries: dict[str, Entry] = field(default_factory=dict)
     families: list[Family] = field(default_factory=list)
+    # By file suffix: what turns another tool's checkpoint into a model.
+    importers: dict[str, Part] = field(default_factory=dict)
     default_weights: str = ""
+    default_enhancer: str = ""
     recipe_defaults: Mapping[str, Any] = field(default_factory=dict)
 
     def add(self, kind: str, name: str, /, target: str, summary: str = "", **fixed: Any) -> None:
@@ -76,10 +79,19 @@ class Registry:
     def add_weights(self, name: str, folder: str | Path, summary: str = "") -> None:
         self._insert(Weights(name, Path(folder), summary, self.package))
 
+    def add_importer(self, suffix: str, target: str) -> None:
+        """`target(path)` returns a model, for `zoo.load` of a file with this suffix."""
+        self.importers[suffix.lower()] = Part("importer", suffix, target, package=self.package)
+
     def merge(self, other: "Registry") -> None:
         for entry in other.entries.values():
             self._insert(entry)
         self.families += other.families
+        for suffix, importer in other.importers.items():
+            if (first := self.importers.setdefault(suffix, importer)) is not importer:
+                raise DuplicateName(
+                    f"Both {first.package} and {importer.package} import {suffix} files."
+                )
 
     def _insert(self, entry: Entry) -> None:
         if first := self.entries.get(entry.name):
@@ -93,7 +105,8 @@ class Registry:
         return [entry for entry in self.entries.values() if not kinds or entry.kind in kinds]
 
     def _family_members(self, kinds: Collection[str]) -> Iterator[tuple[Part, str]]:
-        for family in self.families:
+        # Backbones last: listing timm's names imports it, which takes seconds.
+        for family in sorted(self.families, key=lambda each: each.part.kind == "backbone"):
             if not kinds or family.part.kind in kinds:
                 yield from ((family.part, name) for name in family.names())
 

@@ -1,73 +1,125 @@
 """Scores a model on a data set, by the same path that `zoo predict` takes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from zoo.data.dataset import open_splits, read_labels
+from zoo.data.class_names import name_key
+from zoo.data.datasets import DataSource
 from zoo.data.decode import Photo
-from zoo.data.layouts import WHOLE, find_splits
+from zoo.data.detections import Limits
+from zoo.data.instances.instance_set import InstanceSet
+from zoo.data.layouts import WHOLE
 from zoo.data.prediction import Prediction
 from zoo.data.streams import Skipped, stream, tracked
-from zoo.metrics.scorers import scorer_for
+from zoo.data.taxonomy import GROWTH_FORM, find_taxonomy
+from zoo.metrics.instances import InstanceScorer
+from zoo.metrics.reports import write_reports
+from zoo.metrics.scorers import scored_form, scorer_for
 from zoo.models.loading import ModelLike, as_model
 from zoo.predict.pipeline import predictions_with_photos
 from zoo.predict.runtime import TorchRuntime
 from zoo.registry.errors import UnknownName, ZooError
 
 
-def scored_form(prediction: Prediction) -> np.ndarray:
-    return prediction.map() if len(prediction.classes) == 1 else prediction.mask
-
-
-def choose_split(data: Path, wanted: str | None) -> str:
-    present = find_splits(data)
+def choose_split(source: DataSource, wanted: str | None) -> str:
     if wanted is not None:
-        if wanted.lower() not in present:
-            raise UnknownName(f"split of {data}:", wanted, present)
+        if wanted.lower() not in source.splits:
+            raise UnknownName(f"split of {source.path}:", wanted, source.splits)
         return wanted.lower()
     for split in ("test", "val", WHOLE):
-        if split in present:
+        if split in source.splits:
             return split
-    raise ZooError(f"{data} has only a train split. To score that all the same, use --split train.")
+    raise ZooError(f"{source.path} has only a train split. To score it anyway, use --split train.")
 
 
-def evaluate(
+@dataclass(frozen=True)
+class Evaluation:
+    """The `scores`, and the `rows` by photo that the `scorer` summed them from."""
+
+    scores: dict[str, Any]
+    scorer: Any
+    rows: dict[Path, Any]
+
+
+def evaluation(
     model: ModelLike,
     data: str | Path,
     split: str | None = None,
     protocol: str = "plain",
     classes: Sequence[str] = (),
+    level: str | None = None,
+    taxonomy: str | Path | None = None,
+    confidence: float = Limits.confidence,
+    nms: float = Limits.nms,
+    max_detections: int = Limits.detections,
     device: str = "auto",
+) -> Evaluation:
+    runtime = TorchRuntime.on(as_model(model), device, Limits(confidence, nms, max_detections))
+    recipe, own, skipped = runtime.model.recipe, runtime.model.classes, Skipped()
+    source = DataSource(data, recipe.detects)
+    table = find_taxonomy(source.path, taxonomy)
+    rename = partial(table.at, level or recipe.level)
+    given = ([classes] if isinstance(classes, str) else list(classes)) or own
+    if len(given) != len(own):
+        raise ZooError(f"Give one name for each of the model's classes: {', '.join(own)}.")
+    renamed = [rename(name) for name in given]
+    names = list(dict.fromkeys(renamed))
+    scorer = scorer_for(names, protocol)
+    if recipe.detects:
+        scorer = InstanceScorer(names, groups=[table.lookup(name, GROWTH_FORM) for name in names])
+    split = choose_split(source, split)
+    truth: Any = source.open([split], skipped, rename)
+    try:
+        truth.require(names)
+    except UnknownName as error:
+        raise ZooError(
+            f"{error} Give the data's names for the model's classes with --classes."
+        ) from None
+    items, floors = {item.name: item for item in truth.splits[split]}, {}
+
+    def measure(result: tuple[Prediction, Photo]) -> tuple[Path, Any]:
+        prediction = result[0]
+        if prediction.detections and len(prediction.detections.scores) >= max_detections:
+            floors[prediction.name] = prediction.detections.scores[-1]
+        if len(names) < len(own):
+            prediction = prediction.merged(renamed, nms)
+        true = truth.truth(items[prediction.name], prediction.shape, names)
+        return prediction.path, scorer.measure(scored_form(prediction), true)
+
+    files = ((item.photo, item.name) for item in items.values())
+    measured = stream(measure, predictions_with_photos(runtime, files, skipped), skipped)
+    rows = dict(tracked(measured, len(items), "Scoring"))
+    scores = scorer.summary(rows.values()) | {"split": split, "classes": names}
+    if isinstance(truth, InstanceSet):
+        # Nearly every photo fills the cap with faint detections. It matters only above the cut.
+        cut = scores["confidence"] or 1
+        scores["capped"] = sorted(name for name, floor in floors.items() if floor > cut)
+        known = set(map(name_key, names))
+        scores["unscored_classes"] = [name for name in truth.classes if name_key(name) not in known]
+    else:
+        scores["protocol"] = protocol
+    return Evaluation({**scores, "skipped": skipped.as_json()}, scorer, rows)
+
+
+def evaluate(
+    model: ModelLike, data: str | Path, out: str | Path | None = None, **options: Any
 ) -> dict[str, Any]:
     """Score `model` on the test split of `data`, else on val, else on an unsplit set whole.
 
-    `classes` are the data's names for the model's classes, in order, where they differ. The result
-    names its `split`, and lists under `skipped` the files that could not be scored.
+    The result names its `split`, and lists under `skipped` the files that could not be scored.
+    `out` is a folder for tables and plots. The options are:
+
+    - `split`, `protocol` and `device`;
+    - `classes`: the data's names for the model's classes, in order, where they differ;
+    - `level` and `taxonomy`: score at a coarser level, such as `genus`;
+    - for a detector, `confidence`, `nms` and `max_detections`.
     """
-    runtime, skipped = TorchRuntime(as_model(model), device), Skipped()
-    names = ([classes] if isinstance(classes, str) else list(classes)) or runtime.classes
-    if len(names) != len(runtime.classes):
-        raise ZooError(
-            f"Give one name for each of the model's classes: {', '.join(runtime.classes)}."
+    result = evaluation(model, data, **options)
+    if out is not None:
+        write_reports(
+            Path(out), Path(data), result.scores, result.scorer, list(result.rows.values())
         )
-    scorer, split = scorer_for(names, protocol), choose_split(Path(data), split)
-    masks = open_splits(Path(data), [split], skipped)
-    try:
-        selection = masks.legend.selection(names)
-    except UnknownName as error:
-        raise ZooError(f"{error} Give the data's names for its classes with --classes.") from None
-    pairs = {pair.name: pair for pair in masks.splits[split]}
-
-    def measure(result: tuple[Prediction, Photo]) -> Any:
-        prediction, _ = result
-        labels = read_labels(pairs[prediction.name], prediction.shape, masks.legend, selection)
-        return scorer.measure(scored_form(prediction), labels)
-
-    files = ((pair.photo, pair.name) for pair in pairs.values())
-    rows = stream(measure, predictions_with_photos(runtime, files, skipped), skipped)
-    scores = scorer.summary(tracked(rows, len(pairs), "Scoring"))
-    context = {"split": split, "classes": names, "protocol": protocol}
-    return {**scores, **context, "skipped": skipped.as_json()}
+    return result.scores

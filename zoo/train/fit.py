@@ -14,13 +14,15 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 
+from zoo.data.datasets import DataSource
 from zoo.data.outputs import output_folder
 from zoo.data.streams import Skipped, progress_bar
+from zoo.data.taxonomy import find_taxonomy
 from zoo.models.compose import build
 from zoo.models.devices import reuse_freed_memory
 from zoo.models.folder import read_config
 from zoo.models.loading import ModelLike, as_model, load
-from zoo.models.segmenter import Segmenter
+from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe, resolve_recipe
 from zoo.train.divergence import Diverged
@@ -29,7 +31,7 @@ from zoo.train.keeper import Keeper
 from zoo.train.module import Record, Training
 from zoo.train.objective import Objective
 from zoo.train.run_folder import RunFolder
-from zoo.train.samples import TrainingData, load_training_data
+from zoo.train.samples import TrainingData, load_samples, open_training_set
 from zoo.train.start import provenance_of, public_name, starting_model
 
 log = logging.getLogger(__name__)
@@ -47,7 +49,7 @@ class Run:
     is_first_process: bool
 
     @cached_property
-    def model(self) -> Segmenter:
+    def model(self) -> Model:
         return load(RunFolder(self.folder).model)
 
 
@@ -89,6 +91,7 @@ def train(
     minutes: float | None = None,
     init: ModelLike | None = None,
     resume: bool = False,
+    taxonomy: str | Path | None = None,
     device: str = "auto",
     devices: int = 1,
     nodes: int = 1,
@@ -116,12 +119,15 @@ def train(
         start = None if init is None or record else as_model(init)
         if earlier.get("init") and not (record or start):
             raise ZooError(f"{run.path} ended no epoch, so give --init {earlier['init']} again.")
-        samples = load_training_data(Path(data), resolved, skipped)
+        source = DataSource(data, resolved.detects)
+        dataset = open_training_set(source, resolved, find_taxonomy(source.path, taxonomy), skipped)
+        classes = dataset.picked(resolved.classes)
         torch.manual_seed(resolved.seed)
         if record:
-            model = build(resolved, samples.classes, pretrained=False)
+            model = build(resolved, classes, pretrained=False)
         else:
-            model = starting_model(resolved, samples.classes, start)
+            model = starting_model(resolved, classes, start)
+        samples = load_samples(dataset, model, data, skipped)
         init_name = public_name(Path(init)) if isinstance(init, str | Path) else init and "MODEL"
         flags = {"minutes": minutes, "init": init_name or earlier.get("init")}
         outputs = stack.enter_context(output_folder(run.path)) if first else None
@@ -137,7 +143,8 @@ def train(
             bar = stack.enter_context(progress_bar(shown=first))
             trainer.callbacks.append(Keeper(run, outputs, provenance, bar))
             if first:
-                log.info("Training %s. %s", resolved.model, describe(trainer, samples))
+                log.info("Training %s. %s", resolved.model, describe(trainer, classes, samples))
+            trainer.accumulate_grad_batches = resolved.accumulate
             reuse_freed_memory(2**31 - 1)
             fit(trainer, training, run)
             record = training.record
@@ -145,9 +152,9 @@ def train(
     return Run(run.path, record.history, scores, skipped, first)
 
 
-def describe(trainer: pl.Trainer, samples: TrainingData) -> str:
+def describe(trainer: pl.Trainer, classes: list[str], samples: TrainingData) -> str:
     return (
-        f"Classes: {', '.join(samples.classes)}. {len(samples.train)} photos to train, "
+        f"Classes: {', '.join(classes)}. {len(samples.train)} photos to train, "
         f"{len(samples.validation)} to validate. Device: {trainer.world_size} x "
         f"{trainer.strategy.root_device.type}, precision {trainer.precision}."
     )

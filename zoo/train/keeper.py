@@ -8,12 +8,14 @@ from typing import Any
 import pytorch_lightning as pl
 from rich.progress import Progress
 
+from zoo.data.detections import COUNTING_CONFIDENCE
 from zoo.data.files import replacing
 from zoo.data.outputs import OutputFolder
+from zoo.data.tables import table_csv
 from zoo.models.config import Provenance
 from zoo.registry.errors import BadFile
 from zoo.train.module import CURVES, Training
-from zoo.train.reports import curves_png, history_csv, samples_jpeg
+from zoo.train.reports import curves_png, samples_jpeg
 from zoo.train.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
@@ -45,6 +47,7 @@ class Keeper(pl.Callback):
         history = training.record.history
         if self.outputs:
             best = history[-1]["fitness"] >= max(row["fitness"] for row in history)
+            training.averaged.confidence = scores.get("confidence")
             if best:
                 update = {"scores": {"validation": scores}}
                 training.averaged.provenance = self.provenance.model_copy(update=update)
@@ -62,12 +65,13 @@ class Keeper(pl.Callback):
         done = f"{min(training.progress, 1):.0%}"
         log.info("Epoch %d (%s): %s%s", row["epoch"], done, ", ".join(figures), "  best" * best)
         self.spoke = time.monotonic()
-        files = {"history.csv": history_csv(history)}
+        files = {"history.csv": table_csv(history)}
         if training.record.finished or self.spoke - self.drew > QUIET_SECONDS:
             total = len(training.data.validation)
             spread = range(0, total, max(total // SAMPLES, 1))[:SAMPLES]
+            confidence = training.averaged.confidence or COUNTING_CONFIDENCE
             files["curves.png"] = curves_png(history)
-            files["samples.jpg"] = samples_jpeg(training.validation_results(spread))
+            files["samples.jpg"] = samples_jpeg(training.validation_results(spread), confidence)
             self.drew = time.monotonic()
         for name, content in files.items():
             # A report that is edited, or open in a spreadsheet, is left alone.

@@ -2,6 +2,7 @@
 
 import copy
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,12 +15,15 @@ from torch.optim import Optimizer
 from torch.utils.data import DataLoader, DistributedSampler
 
 from zoo.data.batch import Batch
+from zoo.data.decode import Photo
+from zoo.data.detections import Limits
 from zoo.data.prediction import Prediction
-from zoo.metrics.scorers import scorer_for
-from zoo.models.segmenter import Segmenter, probabilities
-from zoo.predict.runtime import as_images
+from zoo.metrics.instances import InstanceScorer
+from zoo.metrics.scorers import scored_form, scorer_for
+from zoo.models.model import Model
+from zoo.predict.pipeline import run_batches
+from zoo.predict.runtime import Input, NotANumber, TorchRuntime, as_images
 from zoo.train.divergence import Diverged, cause, finite
-from zoo.train.evaluate import scored_form
 from zoo.train.objective import Objective
 from zoo.train.optimization import make_optimizer, rate_factor, update_average
 from zoo.train.samples import TrainingData
@@ -30,6 +34,7 @@ class Record:
     """What a checkpoint holds beside the weights and the optimiser."""
 
     seconds: float = 0.0
+    batches: int = 0
     finished: bool = False
     history: list[dict[str, Any]] = field(default_factory=list)
 
@@ -41,20 +46,20 @@ class Training(pl.LightningModule):
     """
 
     def __init__(
-        self, model: Segmenter, objective: Objective, data: TrainingData, budget: float | None
+        self, model: Model, objective: Objective, data: TrainingData, budget: float | None
     ) -> None:
         super().__init__()
         self.recipe, self.data, self.budget = model.recipe, data, budget
         self.model, self.objective = model.train(), objective
         torch.nn.utils.convert_conv2d_weight_memory_format(model, torch.channels_last)
         self.averaged = copy.deepcopy(model).eval().requires_grad_(False)
-        if not self.recipe.backbone_rate:
-            model.backbone.eval().requires_grad_(False)
+        if "backbone" in model.parts and not self.recipe.backbone_rate:
+            model.parts["backbone"].eval().requires_grad_(False)
         self.record = Record()
         self.progress = 0.0
-        self.epoch_losses: list[Tensor] = []
+        self.epoch_losses: list[dict[str, Tensor]] = []
 
-    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
+    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor, Tensor]]:
         sampler: DistributedSampler[int] = DistributedSampler(
             self.data.train, self.trainer.world_size, self.global_rank, seed=self.recipe.seed
         )
@@ -70,7 +75,7 @@ class Training(pl.LightningModule):
     def configure_optimizers(self) -> Optimizer:
         # A fused optimiser unscales float16 gradients itself, too late for them to be clipped.
         fused = self.device.type != "mps" and self.trainer.precision != "16-mixed"
-        return make_optimizer(self, self.recipe, fused)
+        return make_optimizer(self.model, self.objective, fused)
 
     def configure_gradient_clipping(self, optimizer: Optimizer, *_: Any, **__: Any) -> None:
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm)
@@ -85,7 +90,7 @@ class Training(pl.LightningModule):
 
     def measure_progress(self) -> float:
         if self.budget is None:
-            return self.global_step / (self.trainer.num_training_batches * self.recipe.epochs)
+            return self.record.batches / (self.trainer.num_training_batches * self.recipe.epochs)
         # One clock for all processes, or they would stop at different steps.
         return self.trainer.strategy.broadcast((time.monotonic() - self.started) / self.budget)
 
@@ -94,14 +99,15 @@ class Training(pl.LightningModule):
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = group["peak"] * rate_factor(self.recipe, self.progress)
 
-    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
-        pixels, labels = batch
-        views = self.objective.views(Batch(as_images(pixels), labels), self.global_step)
+    def training_step(self, stored: tuple[Tensor, Tensor, Tensor]) -> Tensor:
+        pixels, labels, classes = stored
+        batch = Batch(as_images(pixels), labels, classes if classes.numel() else None)
+        views = self.objective.views(batch, self.record.batches, self.progress)
         losses = self.objective(self.model, views)
         total = torch.stack(list(losses.values())).sum()
         if not self.trainer.strategy.reduce_boolean_decision(bool(total.isfinite())):
             self.diverge(cause(self.model, views, losses))
-        self.epoch_losses.append(total.detach())
+        self.epoch_losses.append({name: value.detach() for name, value in losses.items()})
         return total
 
     def diverge(self, reason: str) -> None:
@@ -110,26 +116,42 @@ class Training(pl.LightningModule):
             f"{self.global_step + 1}: {reason}."
         )
 
-    def on_train_batch_end(self, *_: Any) -> None:
+    def optimizer_step(self, *arguments: Any, **options: Any) -> None:
+        super().optimizer_step(*arguments, **options)
         update_average(self.averaged, self.model, self.recipe.average, self.global_step)
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        self.record.batches += 1
         self.progress = self.measure_progress()
         self.trainer.should_stop = self.record.finished = self.progress >= 1
 
-    @torch.no_grad()
     def validation_results(self, indices: range) -> Iterator[tuple[Prediction, Any, Any]]:
-        """The averaged model's prediction, the pixels and the labels, at the model's size."""
-        loader = DataLoader(self.data.validation, self.recipe.batch_size, sampler=indices)
-        for pixels, labels in loader:
-            logits = self.averaged(as_images(pixels.to(self.device)))["final"]
-            outputs = probabilities(logits).nan_to_num(0).contiguous().cpu().numpy()
-            for output, photo, truth in zip(outputs, pixels.numpy(), labels.numpy(), strict=True):
-                yield Prediction(Path(), "", truth.shape, self.model.classes, output), photo, truth
+        """The averaged model's prediction, the pixels and the truth, at the model's size."""
+        truths: deque[Any] = deque()
+
+        def placed(index: int) -> Input:
+            pixels, truth = self.data.validation.unframed(index)
+            truths.append(truth)
+            photo = Photo(pixels, (pixels.shape[0], pixels.shape[1]))
+            return Input.of(Path(), "", photo, self.model.preprocessing)
+
+        runtime = TorchRuntime(self.averaged, self.device, Limits())
+        try:
+            for prediction, photo in run_batches(runtime, map(placed, indices)):
+                yield prediction, photo.pixels, truths.popleft()
+        except NotANumber:
+            self.diverge("the model's output is no longer a number. Try a lower learning_rate")
 
     def close_epoch(self) -> dict[str, Any]:
         """Validate on every process's share, add a row to the history, and return the scores."""
         if not finite(self.averaged.state_dict()):
             self.diverge("the weights are no longer numbers. Try a lower learning_rate")
-        scorer, processes = scorer_for(self.model.classes, quick=True), self.trainer.world_size
+        classes, processes = self.model.classes, self.trainer.world_size
+        scorer = (
+            InstanceScorer(classes, True)
+            if self.recipe.detects
+            else scorer_for(classes, quick=True)
+        )
         share = range(self.global_rank, len(self.data.validation), processes)
         rows = [
             scorer.measure(scored_form(prediction), labels)
@@ -141,6 +163,10 @@ class Training(pl.LightningModule):
             rows = [row for each in gathered for row in each]
         scores: dict[str, Any] = scorer.summary(rows)
         self.record.seconds = time.monotonic() - self.started
+        losses = {
+            f"{name}_loss": torch.stack([each[name] for each in self.epoch_losses]).mean().item()
+            for name in self.epoch_losses[0]
+        }
         self.record.history.append(
             {
                 "epoch": self.current_epoch + 1,
@@ -148,11 +174,15 @@ class Training(pl.LightningModule):
                 "seconds": round(self.record.seconds, 1),
                 "learning_rate": self.recipe.learning_rate
                 * rate_factor(self.recipe, self.progress),
-                "loss": torch.stack(self.epoch_losses).mean().item(),
+                "loss": sum(losses.values()),
+                **losses,
                 **{key: scores[key] for key in CURVES if key in scores},
                 "fitness": fitness(scores),
             }
         )
+        fitnesses = [row["fitness"] for row in self.record.history]
+        if 0 < self.recipe.patience < len(fitnesses) - fitnesses.index(max(fitnesses)):
+            self.trainer.should_stop = self.record.finished = True
         return scores
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -162,11 +192,10 @@ class Training(pl.LightningModule):
         self.record = Record(**checkpoint["record"])
 
 
-CURVES = ("iou", "false_area", "mean_class_iou")
+CURVES = ("iou", "false_area", "mean_class_iou", "box_map50", "box_map", "mask_map50", "mask_map")
 
 
 def fitness(scores: dict[str, Any]) -> float:
-    """What picks the best epoch. A model must not gain `iou` by marking empty water."""
-    return (scores.get("iou") or scores.get("mean_class_iou") or 0) - (
-        scores.get("false_area") or 0
-    )
+    """What picks the best epoch. A segmenter must not gain `iou` by marking empty water."""
+    gains = (scores.get(key) or 0 for key in ("iou", "mean_class_iou", "box_map", "mask_map"))
+    return sum(gains) - (scores.get("false_area") or 0)

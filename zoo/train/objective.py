@@ -1,11 +1,14 @@
 """From a batch to a loss: augment, add the second view, run the model, score."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
 from zoo.data.batch import Batch
 from zoo.data.legend import UNLABELLED
-from zoo.models.segmenter import Segmenter
+from zoo.models.detector import Detector
+from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe
 
@@ -17,7 +20,12 @@ class Objective(nn.Module):
         self.augmentations = recipe.build_all("augmentation", recipe.augmentations)
         self.second_view = recipe.build_all("augmentation", recipe.second_view)
         self.losses = nn.ModuleList(recipe.build_all("loss", recipe.losses))
-        if not recipe.losses:
+        if recipe.detects and (recipe.losses or recipe.second_view):
+            raise ZooError(
+                "A detector has its own loss, and takes neither losses nor second_view. "
+                "To train it on enhanced photos, use augmentations."
+            )
+        if not (recipe.losses or recipe.detects):
             raise ZooError("The recipe has no losses. `zoo list loss` shows them.")
         for name, augmentation in zip(recipe.second_view, self.second_view, strict=True):
             if augmentation.moves_pixels:
@@ -27,11 +35,14 @@ class Objective(nn.Module):
                 )
 
     @torch.no_grad()
-    def views(self, batch: Batch, step: int) -> list[Batch]:
+    def views(self, batch: Batch, step: int, progress: float = 0) -> list[Batch]:
         """The augmented batch, and on `second_view_share` of the steps its second view."""
         with torch.autocast(batch.images.device.type, enabled=False):
-            for augmentation in self.augmentations:
-                batch = augmentation(batch)
+            for name, augmentation in zip(
+                self.recipe.augmentations, self.augmentations, strict=True
+            ):
+                if progress <= self.recipe.until.get(name, math.inf):
+                    batch = augmentation(batch)
             share = self.recipe.second_view_share
             if not self.second_view or int((step + 1) * share) == int(step * share):
                 return [batch]
@@ -40,10 +51,12 @@ class Objective(nn.Module):
                 second = augmentation(second)
             return [batch, second]
 
-    def forward(self, model: Segmenter, views: list[Batch]) -> dict[str, Tensor]:
+    def forward(self, model: Model, views: list[Batch]) -> dict[str, Tensor]:
         """Each loss by name. The views share one pass, as the two arms of a Siamese network."""
         images = torch.cat([view.images for view in views])
         maps = model(images.contiguous(memory_format=torch.channels_last))
+        if isinstance(model, Detector):
+            return model.loss(maps, views[0])
         by_view = zip(*(logits.chunk(len(views)) for logits in maps.values()), strict=True)
         outputs = [dict(zip(maps, each, strict=True)) for each in by_view]
         labels, count = views[0].labels[:, None], len(model.classes)

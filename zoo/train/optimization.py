@@ -7,15 +7,17 @@ import torch
 from torch import nn
 from torch.optim import Optimizer
 
+from zoo.models.model import Model
 from zoo.registry.recipe import Recipe
 
 
-def make_optimizer(model: nn.Module, recipe: Recipe, fused: bool) -> Optimizer:
+def make_optimizer(model: Model, objective: nn.Module, fused: bool) -> Optimizer:
     """Biases and norm scales do not decay. The backbone's rate is scaled by `backbone_rate`."""
     grouped: dict[tuple[bool, bool], list[nn.Parameter]] = {}
-    for name, parameter in model.named_parameters():
+    recipe, backbone = model.recipe, set(model.parts.get("backbone", nn.Identity()).parameters())
+    for parameter in (*model.parameters(), *objective.parameters()):
         if parameter.requires_grad:
-            key = name.startswith("model.backbone."), parameter.ndim > 1
+            key = parameter in backbone, parameter.ndim > 1
             grouped.setdefault(key, []).append(parameter)
     groups: list[dict[str, Any]] = [
         {

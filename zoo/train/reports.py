@@ -1,36 +1,28 @@
-"""What a person watches during training: the history, its curves and sample overlays."""
+"""What a person watches during training: curves and sample overlays."""
 
-import csv
-import io
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from zoo.data.framing import Frame
 from zoo.data.prediction import Prediction
+from zoo.metrics.reports import as_png, new_figure
 from zoo.predict.overlays import jpeg, outlined
-
-NOT_SCORES = ("epoch", "step", "seconds", "learning_rate", "loss", "fitness")
-
-
-def history_csv(history: list[dict[str, Any]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, history[0])
-    writer.writeheader()
-    writer.writerows(history)
-    return text.getvalue().encode()
+from zoo.train.module import CURVES
 
 
 def curves_png(history: list[dict[str, Any]]) -> bytes:
-    from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
     panels = {
-        "Training loss": ["loss"],
-        "Validation": [key for key in history[0] if key not in NOT_SCORES],
+        "Training loss": [
+            key for key in history[0] if key.endswith("loss") and any(row[key] for row in history)
+        ],
+        "Validation": [key for key in history[0] if key in CURVES],
         "Learning rate": ["learning_rate"],
     }
-    figure, file = Figure(figsize=(12, 3.4), layout="constrained"), io.BytesIO()
+    figure = new_figure(12, 3.4)
     epochs = [row["epoch"] for row in history]
     for axes, (title, keys) in zip(figure.subplots(1, 3), panels.items(), strict=True):
         for key in keys:
@@ -38,17 +30,22 @@ def curves_png(history: list[dict[str, Any]]) -> bytes:
         axes.set(title=title, xlabel="epoch", ylim=(0, None))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(alpha=0.3)
-    figure.axes[1].legend()
-    figure.savefig(file, format="png", dpi=100)
-    return file.getvalue()
+        axes.legend(fontsize="small")
+    return as_png(figure)
 
 
-def samples_jpeg(results: Iterable[tuple[Prediction, np.ndarray, np.ndarray]]) -> bytes:
+def samples_jpeg(results: Iterable[tuple[Prediction, np.ndarray, Any]], confidence: float) -> bytes:
     """Validation photos side by side: the truth above, the prediction below."""
-    columns = [
-        np.vstack(
-            [outlined(pixels, mask, prediction.classes) for mask in (labels, prediction.mask)]
+    cells = []
+    for prediction, pixels, truth in results:
+        found: Any = (
+            [each for each in prediction.instances if each.score > confidence]
+            if prediction.detections
+            else prediction.mask
         )
-        for prediction, pixels, labels in results
-    ]
-    return jpeg(np.hstack(columns))
+        side = max(pixels.shape)
+        frame = Frame((side, side), prediction.shape)
+        cells.append(
+            [frame.padded(outlined(pixels, each, prediction.classes), 0) for each in (truth, found)]
+        )
+    return jpeg(np.hstack([np.vstack(column) for column in cells]))

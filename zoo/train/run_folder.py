@@ -8,7 +8,7 @@ from typing import Any
 from zoo.data.files import replacing, unused
 from zoo.models.card import render_card
 from zoo.models.folder import CARD, CONFIG, WEIGHTS, discard, read_config, read_versioned
-from zoo.models.segmenter import Segmenter
+from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 
 FORMAT_VERSION = 1
@@ -71,7 +71,7 @@ class RunFolder:
                 )
         self.finish_swap()
 
-    def keep_model(self, model: Segmenter) -> None:
+    def keep_model(self, model: Model) -> None:
         """Replace the best model, so that a kill at any moment leaves a whole one."""
         draft = self.path / ".model-draft"
         discard(draft)

@@ -3,53 +3,96 @@
 import hashlib
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from zoo.data.dataset import MaskSet, open_splits
-from zoo.data.decode import resize
-from zoo.data.layouts import WHOLE, Pair, carve, find_splits
+from zoo.data.datasets import DataSet, DataSource
+from zoo.data.framing import Frame, Preprocessing
+from zoo.data.instance import Instance, painted, trimmed
+from zoo.data.layouts import WHOLE, carve
+from zoo.data.legend import UNLABELLED
 from zoo.data.opencv import cv2
 from zoo.data.streams import Skipped, stream, tracked
+from zoo.data.taxonomy import Taxonomy
+from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe
 
 
-class Samples(Dataset[tuple[Tensor, Tensor]]):
+def labels_at(truth: Any, shape: tuple[int, int], frame: Frame) -> tuple[np.ndarray, list[int]]:
+    """Masks or instances as a map of the frame's inner size, and the class of each number on it."""
+    if isinstance(truth, np.ndarray):
+        return cv2.resize(truth, frame.inner[::-1], interpolation=cv2.INTER_NEAREST_EXACT), []
+    values = ((each, UNLABELLED if each.crowd else number) for number, each in enumerate(truth, 1))
+    return painted(values, shape, frame.inner), [0, *(each.label for each in truth)]
+
+
+class Samples(Dataset[tuple[Tensor, Tensor, Tensor]]):
     """Pixels and labels in an unnamed temporary file, which goes when the process does."""
 
     def __init__(
-        self, masks: MaskSet, pairs: Sequence[Pair], classes: list[str], size: int, skipped: Skipped
+        self,
+        data: Any,
+        items: Sequence[Any],
+        classes: list[str],
+        preprocessing: Preprocessing,
+        skipped: Skipped,
     ) -> None:
-        selection = masks.legend.selection(classes)
-        self.layout = np.dtype([("pixels", "u1", (size, size, 3)), ("labels", "i2", (size, size))])
+        square = preprocessing.frame((1, 1), square=True).outer
+        self.layout = np.dtype([("pixels", "u1", (*square, 3)), ("labels", "i2", square)])
 
-        def prepare(pair: Pair) -> tuple[bytes, bool]:
-            photo, labels = masks.read(pair, size, selection)
-            labels = cv2.resize(labels, (size, size), interpolation=cv2.INTER_NEAREST_EXACT)
-            return resize(photo.pixels, size, size).tobytes() + labels.tobytes(), labels.max() > 0
+        def prepare(item: Any) -> tuple[bytes, Frame, list[int], bool]:
+            photo = preprocessing.read(item.photo)
+            frame = preprocessing.frame(photo.shape, square=True)
+            labels, numbered = labels_at(data.truth(item, photo.shape, classes), photo.shape, frame)
+            pixels = preprocessing.place(photo.pixels, frame)
+            record = pixels.tobytes() + frame.padded(labels, UNLABELLED).tobytes()
+            return record, frame, numbered, bool(labels.max() > 0)
 
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
-        self.count, self.any_object, digest = 0, False, hashlib.sha256()
-        for record, has_object in tracked(stream(prepare, pairs, skipped), len(pairs), "Reading"):
+        self.frames: list[Frame] = []
+        self.numbered: list[list[int]] = []
+        self.any_object, digest = False, hashlib.sha256()
+        for record, frame, numbered, has_object in tracked(
+            stream(prepare, items, skipped), len(items), "Reading"
+        ):
             self.file.write(record)
-            digest.update(record)
-            self.count += 1
+            digest.update(record + bytes(numbered))
+            self.frames.append(frame)
+            self.numbered.append(numbered)
             self.any_object |= has_object
-        self.digest = digest.hexdigest()
+        self.digest, self.most = digest.hexdigest(), max(map(len, self.numbered), default=0)
 
     def __len__(self) -> int:
-        return self.count
+        return len(self.frames)
 
-    def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
+    def record(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         self.file.seek(index * self.layout.itemsize)
         record = np.frombuffer(bytearray(self.file.read(self.layout.itemsize)), self.layout)
-        return torch.from_numpy(record["pixels"][0]), torch.from_numpy(record["labels"][0])
+        return record["pixels"][0], record["labels"][0]
+
+    def __getitem__(self, index: int) -> tuple[Tensor, Tensor, Tensor]:
+        pixels, labels = map(torch.from_numpy, self.record(index))
+        numbered = self.numbered[index]
+        return pixels, labels, torch.tensor(numbered + [0] * (self.most - len(numbered)))
+
+    def unframed(self, index: int) -> tuple[np.ndarray, np.ndarray | list[Instance]]:
+        """The reduced photo without its padding, and its truth as a scorer takes it."""
+        pixels, labels = (each[self.frames[index].window] for each in self.record(index))
+        if not self.numbered[index]:
+            return pixels, labels
+        numbers = enumerate(self.numbered[index][1:], start=1)
+        drawn = ((trimmed(0, 0, labels == number), label) for number, label in numbers)
+        truth = [replace(each, label=label) for each, label in drawn if each]
+        if crowd := trimmed(0, 0, labels == UNLABELLED):
+            absent = set(self.numbered[index][1:])
+            truth += [replace(crowd, label=label, crowd=True) for label in absent]
+        return pixels, truth
 
     def __del__(self) -> None:
         if hasattr(self, "file"):
@@ -58,25 +101,35 @@ class Samples(Dataset[tuple[Tensor, Tensor]]):
 
 @dataclass(frozen=True)
 class TrainingData:
-    classes: list[str]
     train: Samples
     validation: Samples
     carved: bool
 
 
-def load_training_data(root: Path, recipe: Recipe, skipped: Skipped) -> TrainingData:
-    """The test split is never opened. With no val split, one is carved from train."""
-    if not {"train", WHOLE} & find_splits(root).keys():
-        raise ZooError(f"{root} has no train split.")
-    masks = open_splits(root, ["train", "val", WHOLE], skipped)
-    train, validation = masks.splits.get("train") or masks.splits[WHOLE], masks.splits.get("val")
+def open_training_set(
+    source: DataSource, recipe: Recipe, taxonomy: Taxonomy, skipped: Skipped
+) -> DataSet:
+    """No photo of the test split is ever decoded."""
+    train = "train" if "train" in source.splits else WHOLE
+    if train not in source.splits:
+        raise ZooError(f"{source.path} has no train split.")
+    wanted = [train] if recipe.hold_out_val else [train, "val"]
+    return source.open(wanted, skipped, lambda name: taxonomy.at(recipe.level, name))
+
+
+def load_samples(data: DataSet, model: Model, where: object, skipped: Skipped) -> TrainingData:
+    """With no val split, one is carved from train."""
+    splits: dict[str, Any] = data.splits
+    train, validation = splits.get("train") or splits[WHOLE], splits.get("val")
     carved = validation is None
     if validation is None:
-        train, validation = carve(train, recipe.validation_share)
-    classes = masks.legend.picked(recipe.classes)
-    both = [Samples(masks, pairs, classes, recipe.size, skipped) for pairs in (train, validation)]
-    if not all(both):
-        raise ZooError(f"{root} needs at least two usable photos: one to train, one to validate.")
-    if not both[0].any_object:
-        raise ZooError(f"No training mask in {root} marks any {' or '.join(classes)}.")
-    return TrainingData(classes, *both, carved=carved)
+        train, validation = carve(train, model.recipe.validation_share)
+    first, second = (
+        Samples(data, items, model.classes, model.preprocessing, skipped)
+        for items in (train, validation)
+    )
+    if not (first and second):
+        raise ZooError(f"{where} needs at least two usable photos: one to train, one to validate.")
+    if not first.any_object:
+        raise ZooError(f"No training photo in {where} has any {' or '.join(model.classes)} marked.")
+    return TrainingData(first, second, carved)

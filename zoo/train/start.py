@@ -7,36 +7,52 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
+from torch import nn
+
 from zoo.data.layouts import SPLIT_FOLDERS
 from zoo.models.compose import build
 from zoo.models.config import Provenance
-from zoo.models.segmenter import Segmenter
+from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe
 from zoo.train.samples import TrainingData
 
 log = logging.getLogger(__name__)
+# Of the first part's weights. YOLO 11 gives 12 more than this; an unrelated network gives less.
+LEAST_SHARE = 0.1
 
 
-def starting_model(recipe: Recipe, classes: list[str], init: Segmenter | None) -> Segmenter:
-    """With `init`, every tensor of the same name and shape is copied from it."""
-    if init is None:
-        return build(recipe, classes, recipe.pretrained)
-    same_backbone = init.recipe.network().get("backbone") == recipe.network().get("backbone")
-    model = build(recipe, classes, recipe.pretrained and not same_backbone)
-    own = model.state_dict()
+def copy_matching(source: nn.Module, target: nn.Module) -> int:
+    """Copy the tensors of the same name and shape. Returns how many weights they hold."""
+    own = target.state_dict()
     shared = {
         name: tensor
-        for name, tensor in init.state_dict().items()
+        for name, tensor in source.state_dict().items()
         if name in own and own[name].shape == tensor.shape
     }
-    if not any(name.startswith("backbone.") and shared[name].ndim > 1 for name in shared):
+    target.load_state_dict(shared, strict=False)
+    return sum(tensor.numel() for tensor in shared.values())
+
+
+def starting_model(recipe: Recipe, classes: list[str], init: Model | None) -> Model:
+    """With `init`, each part starts from what fits of its part of that kind, and nothing is fetched."""
+    model = build(recipe, classes, recipe.pretrained and init is None)
+    if init is None:
+        return model
+    shares = {
+        kind: copy_matching(init.parts[kind], part)
+        / sum(map(torch.numel, part.state_dict().values()))
+        for kind, part in model.parts.items()
+        if kind in init.parts and part.state_dict()
+    }
+    if shares.get(next(iter(model.parts)), 0) < LEAST_SHARE:
         raise ZooError(
             f"The weights to start from are of {init.recipe.model}, whose backbone does not fit "
             f"{recipe.model}. Train a recipe with the same backbone, or leave out --init."
         )
-    model.load_state_dict(shared, strict=False)
-    log.info("Starting from %d of %d tensors of the given weights", len(shared), len(own))
+    copied = ", ".join(f"{share:.0%} of the {kind}" for kind, share in shares.items())
+    log.info("Starting from the given weights: %s", copied)
     return model
 
 

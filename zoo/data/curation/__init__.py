@@ -1,0 +1,1 @@
+"""Checking, splitting and converting data sets."""

@@ -1,0 +1,160 @@
+"""Splits a data set so that every taxon is shared out and nothing leaks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from zoo.data import taxonomy as taxa
+from zoo.data.class_names import find_class_file, name_key
+from zoo.data.curation.check import class_counts
+from zoo.data.curation.convert import format_named
+from zoo.data.curation.inventory import Entry, take_inventory
+from zoo.data.curation.looks import alike_pairs, grouped
+from zoo.data.curation.writing import put, write_instances, write_masks
+from zoo.data.files import new_folder
+from zoo.data.layouts import SPLIT_FOLDERS
+from zoo.data.mask_set import MaskSet
+from zoo.data.photos import SUFFIXES
+from zoo.data.streams import Skipped
+from zoo.data.tables import column_key, read_table, table_csv
+from zoo.registry.errors import BadFile, UnknownName, ZooError
+
+PHOTO_COLUMNS = ("image", "photo", "file", "filename", "file_name", "image_name", "name")
+
+
+def path_key(name: str) -> tuple[str, ...]:
+    path = PureWindowsPath(name.casefold())
+    return (*path.parts[:-1], path.stem if path.suffix in SUFFIXES else path.name)
+
+
+def same_place(entries: list[Entry], table: Path, by: str | None) -> list[tuple[int, int]]:
+    """Pairs of photos that share a value in the column `by`: by default `site`, else `colony`."""
+    rows = read_table(table, PHOTO_COLUMNS)
+    columns = list(rows[0]) if rows else []
+    group = (
+        column_key(by)
+        if by
+        else next((each for each in ("site", "colony") if each in columns), "site")
+    )
+    if group not in columns:
+        raise UnknownName(f"column in {table}:", group, columns, "Name one with --by.")
+    photo = next(column for column in PHOTO_COLUMNS if column in columns)
+    values = defaultdict(set)
+    for row in rows:
+        values[path_key(row[photo])].add(name_key(row[group]))
+    first_with: dict[str, int] = {}
+    pairs = []
+    for index, entry in enumerate(entries):
+        key = path_key(str(entry.item.photo))
+        found = next(
+            (values[key[start:]] for start in range(len(key)) if key[start:] in values), None
+        )
+        if found is None:
+            raise BadFile(
+                table,
+                f"has no row for {entry.item.name}, which could then leak. Add one; its {group} may be empty.",
+            )
+        pairs += ((first_with.setdefault(value, index), index) for value in sorted(found) if value)
+    return pairs
+
+
+def share_out(counts: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
+    """A split for each row of `counts`: a group's instances by taxon, and last its photos.
+
+    Groups go one at a time, the hardest to place first, to where they most reduce the squared
+    shortfall. Each taxon counts alike, however rare it is.
+    """
+    parts = counts / counts.sum(0).clip(1)
+    weights = np.append(np.ones(counts.shape[1] - 1), max(counts.shape[1] - 1, 1))
+    order = np.random.default_rng(seed).permutation(len(counts))
+    # Coarse steps of difficulty leave the seed something to decide.
+    order = order[np.argsort(-np.floor(np.log2(parts.max(1)))[order], kind="stable")]
+    wanted, chosen = np.outer(shares, np.ones(len(weights))), np.zeros(len(counts), int)
+    for done, group in enumerate(order):
+        gain = (
+            ((2 * wanted - parts[group]) * parts[group])
+            @ weights
+            / np.where(shares, shares, np.nan)
+        )
+        unused = [split for split in np.flatnonzero(shares) if wanted[split, -1] == shares[split]]
+        chosen[group] = unused[0] if len(order) - done <= len(unused) else np.nanargmax(gain)
+        wanted[chosen[group]] -= parts[group]
+    return chosen
+
+
+def split_data(
+    path: str | Path,
+    out: str | Path,
+    shares: Sequence[float] = (80, 10, 10),
+    seed: int = 0,
+    groups: str | Path | None = None,
+    by: str | None = None,
+    to: str | None = None,
+    taxonomy: str | Path | None = None,
+) -> dict[str, Any]:
+    """Copy the set at `path` into train, val and test in the new folder `out`.
+
+    Near-duplicates stay together, and so do photos with the same value in the column `by` of the
+    table `groups`. Labels are kept as they are, so the one split serves every level.
+    """
+    path, skipped, fractions = Path(path), Skipped(), np.array(shares, float)
+    if fractions.shape != (3,) or not (fractions.min() >= 0 < fractions[0] < np.inf) or seed < 0:
+        raise ZooError("shares must be three numbers, as in 80/10/10, and the seed 0 or more.")
+    if by and not groups:
+        raise ZooError("--by names a column, so give its table with --groups.")
+    to, table = to and format_named(to), taxa.find_taxonomy(path, taxonomy)
+    with new_folder(Path(out), path) as folder:
+        inventory = take_inventory(path, skipped)
+        data, entries = inventory.data, inventory.entries
+        if data is None or (to and isinstance(data, MaskSet)):
+            raise ZooError(f"{path} holds no {'instances to convert' if data else 'annotations'}.")
+        pairs = alike_pairs([entry.look for entry in entries])
+        members = grouped(
+            len(entries), pairs + (same_place(entries, Path(groups), by) if groups else [])
+        )
+        if len(members) < np.count_nonzero(fractions):
+            raise ZooError(
+                f"The photos in {path} form only {len(members)} separate groups, too few to split."
+            )
+        classes = sorted({name for entry in entries for name in entry.taxa})
+        counts = np.array([[*(entry.taxa[name] for name in classes), 1] for entry in entries])
+        chosen = share_out(
+            np.array([counts[each].sum(0) for each in members]), fractions / fractions.sum(), seed
+        )
+        numbered = [
+            (number, replace(entries[index], split=list(SPLIT_FOLDERS)[chosen[number]]))
+            for number in np.argsort(chosen, kind="stable").tolist()
+            for index in members[number]
+        ]
+        splits = defaultdict(list)
+        for _, entry in numbered:
+            splits[entry.split].append(entry.item)
+        lost: list[str] = []
+        if isinstance(data, MaskSet):
+            names = write_masks(folder, splits, find_class_file(entries[0].item.mask.parent))
+        else:
+            names, lost = write_instances(folder, to or data.format, splits, data.classes)
+        rows = (
+            {
+                "image": names[each.item.photo],
+                "split": each.split,
+                "group": number + 1,
+                "source": each.item.name,
+            }
+            for number, each in numbered
+        )
+        put(folder / "split.csv", table_csv(rows))
+        if table.path:
+            put(folder / taxa.FILE_NAME, table.path)
+    return {
+        **{split: len(items) for split, items in splits.items()},
+        "groups": len(members),
+        "out": str(out),
+        "not_kept": lost,
+        "classes": class_counts([entry for _, entry in numbered], classes),
+        "skipped": skipped.as_json(),
+    }

@@ -1,0 +1,1 @@
+"""Instance annotations: their shapes, and one module for each format."""

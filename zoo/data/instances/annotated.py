@@ -1,0 +1,88 @@
+"""What every instance format is read into."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from zoo.data.decode import photo_shape
+from zoo.data.instance import Instance, union
+from zoo.data.instances.shapes import Shape
+from zoo.data.layouts import SPLIT_FOLDERS, WHOLE
+from zoo.registry.errors import BadFile, first_line
+
+MAX_INSTANCES = 5000
+
+
+@dataclass(frozen=True)
+class Region:
+    """One instance, in one or more `pieces`, not yet drawn."""
+
+    label: str
+    pieces: list[Shape]
+    crowd: bool = False
+    box: tuple[float, ...] | None = None
+
+    def draw(self, shape: tuple[int, int], label: int = 0) -> Instance | None:
+        drawn = [each for piece in self.pieces if (each := piece.draw(shape))]
+        if not drawn:
+            return None
+        return replace(union(drawn), label=label, exact_box=self.box, crowd=self.crowd)
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """A photo and its regions; with none it is a negative. `unused` describes what has no area."""
+
+    name: str
+    photo: Path
+    shape: tuple[int, int]
+    source: Path
+    regions: list[Region]
+    unused: list[str]
+
+    def __post_init__(self) -> None:
+        if self.unused and not self.regions:  # something is there, so it is no negative
+            raise BadFile(self.source, f"has no outline for {self.photo.name}: {self.unused[0]}")
+        if len(self.regions) > MAX_INSTANCES:
+            raise BadFile(self.source, f"has over {MAX_INSTANCES} instances in {self.photo.name}")
+
+
+@dataclass
+class Reading:
+    """A set as it was found, by split. `declared` are the classes that its files list, in order."""
+
+    format: str
+    declared: list[str] = field(default_factory=list)
+    photos: dict[str, list[Annotated]] = field(default_factory=lambda: defaultdict(list))
+    problems: dict[str, list[BadFile]] = field(default_factory=lambda: defaultdict(list))
+
+    @contextmanager
+    def entry(self, split: str, source: Path) -> Iterator[list[Annotated]]:
+        """Whatever is malformed in the block costs one photo, and is named."""
+        try:
+            yield self.photos[split]
+        except BadFile as error:
+            self.problems[split].append(BadFile(error.path, error.reason))
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
+            self.problems[split].append(BadFile(source, f"has a broken annotation: {cause}"))
+
+
+def split_named(words: Iterable[str]) -> str:
+    for word in words:
+        for split, names in SPLIT_FOLDERS.items():
+            if word.casefold().rstrip("0123456789") in names:
+                return split
+    return WHOLE
+
+
+def checked_shape(photo: Path, source: Path, height: object, width: object) -> tuple[int, int]:
+    """The upright photo's shape, which must be the one that the annotations were drawn on."""
+    shape = photo_shape(photo)
+    if height and width and (float(str(height)), float(str(width))) != shape:
+        raise BadFile(
+            source, f"says {width}x{height}, but {photo.name} is {shape[1]}x{shape[0]} when upright"
+        )
+    return shape

@@ -1,0 +1,107 @@
+"""Works out which instance format a path holds, and reads it."""
+
+import json
+import os
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
+
+from zoo.data.class_names import FILE_NAME, read_class_file
+from zoo.data.instances.annotated import Reading, split_named
+from zoo.data.instances.coco import read_coco
+from zoo.data.instances.coco_writer import PREDICTED
+from zoo.data.instances.labelme import read_labelme
+from zoo.data.instances.yolo import read_yolo
+from zoo.data.layouts import MASK_FOLDERS
+from zoo.data.photos import is_clutter, walk
+from zoo.registry.errors import BadFile, ZooError
+from zoo.registry.plain_yaml import parse_yaml
+
+
+def yolo_description(path: Path) -> tuple[Path, dict[str, Any]] | None:
+    candidates = sorted(path.iterdir()) if path.is_dir() else [path]
+    files = (each for each in candidates if each.suffix.lower() in (".yaml", ".yml"))
+    found = []
+    for file in files:
+        fields = None if is_clutter(file.name) else parse_yaml(file.read_bytes(), file)
+        if isinstance(fields, dict):
+            lower = {str(key).strip().lower(): value for key, value in fields.items()}
+            found += [(file, lower)] * ("names" in lower)
+    if len(found) > 1:
+        raise ZooError(f"{path} holds both {found[0][0].name} and {found[1][0].name}. Name one.")
+    if not found and (path / FILE_NAME).is_file() and any((path / "labels").rglob("*.txt")):
+        return path / FILE_NAME, {"names": read_class_file(path / FILE_NAME)[0]}
+    return found[0] if found else None
+
+
+def parsed(source: Path) -> dict[str, Any]:
+    try:
+        fields = json.loads(source.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise BadFile(source, f"is not valid JSON: {error}") from None
+    return fields if isinstance(fields, dict) else {}
+
+
+def is_prediction(fields: dict[str, Any]) -> bool:
+    return fields.get("info") == {"description": PREDICTED}
+
+
+def read_json_files(path: Path) -> Reading | None:
+    root = path if path.is_dir() else path.parent
+    if path.is_file() and root.name.lower() == "annotations":  # COCO's own layout
+        root = root.parent
+    sources = [path] if path.is_file() else [root / name for name in walk(root, {".json"})]
+    photos = defaultdict(list)
+    for name in walk(root) if sources else ():
+        if not set(name.casefold().split("/")[:-1]) & set(MASK_FOLDERS):
+            photos[Path(name).stem.casefold()].append(root / name)
+    reading = Reading("")
+    for source in sources:
+        fields: dict[str, Any] = {}
+        with reading.entry(split_named(source.relative_to(root).parts[:-1]), source) as found:
+            fields = parsed(source)
+            if "shapes" in fields:
+                reading.format = reading.format or "labelme"
+                found.append(read_labelme(source, fields, root, photos))
+        if {"images", "annotations"} <= fields.keys() and not (
+            path.is_dir() and is_prediction(fields)
+        ):
+            reading.format = "coco"
+            read_coco(source, fields, root, photos, reading)
+    if not reading.format:
+        if broken := [each for problems in reading.problems.values() for each in problems]:
+            raise broken[0]
+        return None
+    if path.is_dir():
+        name_strays(reading, root, [photo for each in photos.values() for photo in each])
+    return reading
+
+
+def name_strays(reading: Reading, root: Path, photos: list[Path]) -> None:
+    """A photo that no file speaks of is never a negative."""
+    annotated = {each.photo for found in reading.photos.values() for each in found}
+    problems = [each for found in reading.problems.values() for each in found]
+    excused = {Path(each.path).with_suffix("") for each in problems}
+    for photo in sorted(set(photos) - annotated):
+        if photo.with_suffix("") not in excused:
+            split = split_named(photo.relative_to(root).parts[:-1])
+            reading.problems[split].append(BadFile(photo, "has no usable annotation"))
+
+
+def read_instances(path: Path) -> Reading | None:
+    """A folder, a `data.yaml` or a COCO file. `None` if it holds no instance annotations."""
+    path = Path(os.path.normpath(path.absolute()))
+    description = yolo_description(path)
+    reading = read_yolo(*description) if description else read_json_files(path)
+    if reading:
+        for split, found in reading.photos.items():
+            counts = Counter(each.photo for each in found)
+            if twice := [each for each in found if counts[each.photo] > 1]:
+                sources = sorted(
+                    {str(each.source) for each in twice if each.photo == twice[0].photo}
+                )
+                raise ZooError(
+                    f"{twice[0].photo} is annotated twice in the split {split}, by "
+                    f"{' and '.join(sources)}. Name one file, or move the other away."
+                )
+    return reading

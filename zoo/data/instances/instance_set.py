@@ -1,0 +1,120 @@
+"""An instance data set, with one spelling for each taxon."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from zoo.data.class_names import BACKGROUND, index_of, is_background, name_key
+from zoo.data.instance import Instance, painted
+from zoo.data.instances.annotated import Annotated, Reading
+from zoo.data.legend import UNLABELLED
+from zoo.registry.errors import ZooError
+
+log = logging.getLogger(__name__)
+NOTES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class InstanceSet:
+    source: Path
+    format: str
+    splits: dict[str, list[Annotated]]
+    classes: list[str]
+    # Spellings that were read as one taxon, and shapes that were not used.
+    notes: list[str]
+
+    def picked(self, wanted: Sequence[str]) -> list[str]:
+        chosen = (self.classes[index_of(name, self.classes, self.source)] for name in wanted)
+        return list(dict.fromkeys(chosen)) or self.classes
+
+    def require(self, classes: Sequence[str]) -> None:
+        """A set may lack some of a model's classes, but not all."""
+        if self.classes and not set(map(name_key, classes)) & set(map(name_key, self.classes)):
+            index_of(classes[0], self.classes, self.source)
+
+    def truth(
+        self, item: Annotated, shape: tuple[int, int], classes: Sequence[str]
+    ) -> list[Instance]:
+        """The instances of `classes`, labelled by their place in it."""
+        labels = {name_key(name): label for label, name in enumerate(classes)}
+        wanted = (each for each in item.regions if name_key(each.label) in labels)
+        drawn = (each.draw(shape, labels[name_key(each.label)]) for each in wanted)
+        return [instance for instance in drawn if instance]
+
+
+@dataclass(frozen=True)
+class PaintedSet:
+    """An instance set as masks, for a segmenter."""
+
+    instances: InstanceSet
+
+    @property
+    def splits(self) -> dict[str, list[Annotated]]:
+        return self.instances.splits
+
+    def picked(self, wanted: Sequence[str]) -> list[str]:
+        chosen = self.instances.picked([name for name in wanted if not is_background(name)])
+        return chosen if len(chosen) == 1 else [BACKGROUND, *chosen]
+
+    def require(self, classes: Sequence[str]) -> None:
+        self.instances.require(classes[::-1])
+
+    def truth(self, item: Annotated, shape: tuple[int, int], classes: Sequence[str]) -> np.ndarray:
+        found = self.instances.truth(item, shape, classes)
+        if len(classes) == 1:
+            return painted(((each, 1) for each in found), shape, shape)
+        rest = next(
+            (label for label, name in enumerate(classes) if is_background(name)), UNLABELLED
+        )
+        labels = painted(((each, each.label + 1) for each in found), shape, shape) - 1
+        return np.where(labels < 0, rest, labels).astype(np.int16)
+
+
+def spellings(reading: Reading) -> tuple[dict[str, str], list[str]]:
+    """The commonest spelling stands for those that differ only in case, spaces or underscores."""
+    found = (each for photos in reading.photos.values() for each in photos)
+    counts = Counter(region.label for each in found for region in each.regions)
+    variants = defaultdict(list)
+    for name in dict.fromkeys([*reading.declared, *sorted(counts, key=name_key)]):
+        variants[name_key(name)].append(name)
+    chosen, notes = {}, []
+    for names in variants.values():
+        best = min(names, key=lambda name: (-counts[name], "_" in name, name)).strip()
+        chosen |= dict.fromkeys(names, best)
+        if len(names) > 1:
+            listed = ", ".join(map(repr, sorted(names)))
+            notes.append(f"{listed} are probably one taxon, and are read as {best!r}")
+    return chosen, notes
+
+
+def instance_set(
+    source: Path,
+    reading: Reading,
+    splits: Collection[str],
+    rename: Callable[[str], str],
+) -> InstanceSet:
+    chosen, notes = spellings(reading)
+    by_key: dict[str, str] = {}
+    names = {
+        old: by_key.setdefault(name_key(rename(new)), rename(new)) for old, new in chosen.items()
+    }
+    kept = {}
+    for split in splits:
+        if not reading.photos[split]:
+            raise ZooError(f"No photo in {source} (split: {split}) has a usable annotation.")
+        kept[split] = [
+            replace(each, regions=[replace(one, label=names[one.label]) for one in each.regions])
+            for each in reading.photos[split]
+        ]
+        notes += (f"{each.source}: not used: {one}" for each in kept[split] for one in each.unused)
+    for note in notes[:NOTES_SHOWN]:
+        log.warning("%s", note)
+    if len(notes) > NOTES_SHOWN:
+        log.warning(
+            "%d more shapes were not used. `zoo data check` lists them.", len(notes) - NOTES_SHOWN
+        )
+    return InstanceSet(source, reading.format, kept, list(by_key.values()), notes)

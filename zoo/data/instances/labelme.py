@@ -1,0 +1,94 @@
+"""LabelMe, AnyLabeling and X-AnyLabeling: one JSON file for each photo."""
+
+import base64
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from zoo.data.class_names import name_key
+from zoo.data.instances.annotated import Annotated, Region, checked_shape
+from zoo.data.instances.shapes import Bitmap, Circle, Polygon, Shape
+from zoo.registry.errors import BadFile
+
+
+def piece_of(shape: Mapping[str, Any], source: Path) -> Shape | None:
+    kind = (shape.get("shape_type") or "polygon").lower()
+    points = np.array(shape["points"], float).reshape(-1, 2)
+    if not np.isfinite(points).all():
+        raise ValueError("a point is not a number")
+    if kind == "rectangle" and len(points) in (2, 4):
+        (left, top), (right, bottom) = points.min(0), points.max(0)
+        return Polygon(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]))
+    if kind == "circle" and len(points) == 2:
+        return Circle(tuple(points[0]), math.dist(*points))
+    if kind == "mask":
+        return Bitmap.of(
+            base64.b64decode(shape["mask"]), points[:, 0].min(), points[:, 1].min(), source
+        )
+    areas = ("polygon", "rotation", "quadrilateral", "oriented_rectangle")
+    return Polygon(points) if kind in areas and len(points) >= 3 else None
+
+
+def photo_of(source: Path, stated: str, photos: Mapping[str, list[Path]]) -> Path:
+    """`photos` are the set's own, by lower-case stem. Nothing outside the set is ever opened."""
+    named = PureWindowsPath(stated)
+    pointed = (source.parent / named.as_posix()).resolve()
+    same_stem, as_named = (photos.get(each.stem.casefold(), []) for each in (source, named))
+    choices = (
+        # A pair that was renamed together still names the old photo.
+        [path for path in same_stem if path.parent == source.parent],
+        [path for path in as_named if path.resolve() == pointed],
+        [path for path in as_named if path.parent == source.parent],
+        [path for path in as_named if path.name.casefold() == named.name.casefold()],
+    )
+    for found in choices:
+        if len(found) == 1:
+            return found[0]
+    raise BadFile(source, f"its photo {named.name} is missing, or several have that name")
+
+
+def read_labelme(
+    source: Path, fields: Mapping[str, Any], root: Path, photos: Mapping[str, list[Path]]
+) -> Annotated:
+    photo = photo_of(source, fields.get("imagePath") or source.name, photos)
+    size = checked_shape(photo, source, fields.get("imageHeight"), fields.get("imageWidth"))
+    regions: dict[tuple[object, ...], Region] = {}
+    unused = []
+    for number, shape in enumerate(fields["shapes"] or [], start=1):
+        label, group, piece = (
+            str(shape["label"] or ""),
+            shape.get("group_id"),
+            piece_of(shape, source),
+        )
+        if piece is None or not label.strip():
+            kind = f"{shape.get('shape_type') or 'polygon'} of {len(shape['points'])} points"
+            unused.append(f"shape {number}, a {kind} labelled {label!r}")
+            continue
+        key = (number,) if group is None else (name_key(label), group)
+        regions.setdefault(key, Region(label, [])).pieces.append(piece)
+    name = photo.relative_to(root).as_posix()
+    return Annotated(name, photo, size, source, list(regions.values()), unused)
+
+
+def labelme_json(
+    photo_name: str, shape: tuple[int, int], instances: list[tuple[str, list[np.ndarray]]]
+) -> bytes:
+    """`instances` are labels, each with the polygons of its pieces."""
+    shapes = [
+        {
+            "label": label,
+            "points": polygon.tolist(),
+            "group_id": number if len(polygons) > 1 else None,
+            "shape_type": "polygon",
+            "flags": {},
+        }
+        for number, (label, polygons) in enumerate(instances, start=1)
+        for polygon in polygons
+    ]
+    fields = {"version": "5.0.0", "flags": {}, "shapes": shapes, "imagePath": photo_name}
+    size = {"imageData": None, "imageHeight": shape[0], "imageWidth": shape[1]}
+    return json.dumps(fields | size).encode()

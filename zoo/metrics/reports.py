@@ -1,0 +1,111 @@
+"""Scores as files: tables by taxon and growth form, precision-recall curves, a confusion matrix."""
+
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zoo.data.outputs import output_folder
+from zoo.data.tables import table_csv
+from zoo.metrics.instances import RECALLS, InstanceScorer, Ranking
+
+LEGEND_LIMIT = 20
+
+
+def new_figure(width: float, height: float) -> Any:
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def as_png(figure: Any) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=110)
+    return file.getvalue()
+
+
+def literal(text: str) -> str:
+    """Matplotlib reads what stands between dollar signs as a formula."""
+    return text.replace("$", r"\$")
+
+
+def precision_recall_png(ranking: Ranking, classes: list[str]) -> bytes:
+    figure = new_figure(12, 4.8)
+    for axes, kind in zip(figure.subplots(1, 2), ("box", "mask"), strict=True):
+        curves = ranking.precisions(kind)[:, 0]
+        present = np.flatnonzero(~np.isnan(curves[:, 0]))
+        for label in present:
+            named = {"label": f"{literal(classes[label])} {curves[label].mean():.2f}"}
+            axes.plot(
+                RECALLS,
+                curves[label],
+                **(named if len(present) <= LEGEND_LIMIT else {"color": "0.8"}),
+            )
+        if present.size:
+            mean = curves[present].mean(0)
+            axes.plot(RECALLS, mean, "k", linewidth=2.5, label=f"mean {mean.mean():.2f}")
+            axes.legend(fontsize="small", title="AP50")
+        axes.set(title=f"{kind.capitalize()} at IoU 0.5", xlabel="recall", ylabel="precision")
+        axes.set(xlim=(0, 1), ylim=(0, 1.02))
+    return as_png(figure)
+
+
+def confusion_png(matrix: np.ndarray, classes: list[str]) -> bytes:
+    side = 4 + 0.35 * len(matrix)
+    figure, names = new_figure(side, side), [literal(name) for name in classes]
+    axes, shares = figure.subplots(), matrix / matrix.sum(1, keepdims=True).clip(1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for row, column in np.argwhere(matrix):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        axes.text(column, row, matrix[row, column], ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(matrix)), [*names, "(missed)"], rotation=45, ha="right")
+    axes.set_yticks(range(len(matrix)), [*names, "(nothing)"])
+    axes.set(xlabel="predicted", ylabel="true", title="Masks at IoU 0.5 and the best F1")
+    return as_png(figure)
+
+
+def write_reports(
+    out: Path, data: Path, scores: dict[str, Any], scorer: Any, rows: Sequence[Any]
+) -> None:
+    files = {"scores.json": json.dumps(scores, indent=2).encode()}
+    if "class_iou" in scores:
+        by_class = scores["class_iou"].items()
+        files["per_class.csv"] = table_csv({"taxon": name, "iou": iou} for name, iou in by_class)
+    if isinstance(scorer, InstanceScorer):
+        for key, column in (("per_class", "taxon"), ("per_growth_form", "growth_form")):
+            if key in scores:
+                files[f"{key}.csv"] = table_csv(
+                    {column: name, **each} for name, each in scores[key].items()
+                )
+        ranking, classes = Ranking(rows, len(scorer.classes)), scorer.classes
+        matrix = ranking.confusion()
+        files["confusion.csv"] = table_csv(
+            {"true": name, **dict(zip([*classes, "(missed)"], row, strict=True))}
+            for name, row in zip([*classes, "(nothing)"], matrix.tolist(), strict=True)
+        )
+        files["confusion.png"] = confusion_png(matrix, classes)
+        files["precision_recall.png"] = precision_recall_png(ranking, classes)
+    with output_folder(out) as folder:
+        for name, content in files.items():
+            folder.write(name, data, content)
+
+
+def comparison_png(models: dict[str, Any], key: str) -> bytes:
+    figure = new_figure(12, 2 + 0.45 * len(models))
+    score, speed, size = figure.subplots(1, 3, sharey=True, width_ratios=[3, 1, 1])
+    for row, each in enumerate(models.values()):
+        mean, low, high = np.array(list(each["scores"][key].values()), float)
+        score.plot([low, high], [row, row], "C0", linewidth=2)
+        score.plot(np.array(each["by_seed"], float), [row] * len(each["by_seed"]), "k|")
+        score.plot(mean, row, "C0o")
+        speed.barh(row, each["ms_per_photo"], 0.5, color="C1")
+        size.barh(row, each["parameters"] / 1e6, 0.5, color="C2")
+    score.set_yticks(range(len(models)), [literal(name[-40:]) for name in models])
+    score.set(xlabel=f"{key}: mean, 95% interval and each seed", ylim=(len(models) - 0.5, -0.5))
+    score.grid(alpha=0.3)
+    speed.set(xlabel="ms a photo")
+    size.set(xlabel="million parameters")
+    return as_png(figure)
