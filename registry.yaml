@@ -106,15 +106,16 @@ recipes:
       convnext_atto.d2_in1k: {drop_path: 0.1}
       erf: {width: [16, 32, 64, 96]}
       apg: {reduction: 2}
-      zoom: {crop: 0.727}
+      zoom: {crop: 0.692, scale: [0.7, 1.35]}
+      structure: {edge_weight: 0.5, smoothing: 100}
       blur: {sharpen: true, p: 0.3}
-    size: 352
+    size: 416
     augmentations: [zoom, hflip, color_jitter, hue, blur]
     second_view: [msrcr]
-    second_view_share: 0.15
+    second_view_share: 0.1
     losses: [structure, alignment]
-    learning_rate: 1.5e-3
-    backbone_rate: 0.15
+    learning_rate: 2.5e-3
+    backbone_rate: 0.08
     weight_decay: 0.05
     batch_size: 8
     epochs: 50
@@ -213,11 +214,11 @@ recipes:
     options:
       convnext_atto.d2_in1k: {drop_path: 0.05}
       yolo11n: {coco: false}
-      mosaic: {scale: [0.6, 1.3], crop: 0.75}
+      mosaic: {scale: [0.7, 1.4], crop: 0.75}
       blur: {sharpen: true, p: 0.2}
     size: 384
     augmentations: [mosaic, hflip, color_jitter, blur]
-    until: {mosaic: 0.75}
+    until: {mosaic: 0.7}
     backbone_rate: 0.08
     weight_decay: 0.05
     batch_size: 8

@@ -14,7 +14,10 @@ from zoo.data.reef import draw_scene
 from zoo.data.tables import table_csv
 from zoo.data.taxonomy import Taxonomy, read_taxonomy
 
-CLEAN = "species,genus,growth form,synonyms\nPseudodiploria strigosa,Diploria,massive,Diploria strigosa\nAcropora palmata,,branching,\n"
+CLEAN = """species,genus,growth form,synonyms
+Pseudodiploria strigosa,Diploria,massive,Diploria strigosa
+Acropora palmata,,branching,
+"""
 
 
 @pytest.mark.parametrize(

@@ -343,3 +343,11 @@ def test_suims_instances_have_their_stated_areas(suim):
     assert sorted(area for each in read.areas.values() for area in each) == sorted(
         each["area"] for each in stated
     )
+
+
+def test_training_names_the_photos_that_are_in_no_split(tmp_path):
+    put_labelme(tmp_path / "train", shape(SQUARE))
+    put_labelme(tmp_path, shape(SQUARE), stem="stray")
+    skipped = Skipped()
+    DataSource(tmp_path, instances=True).open(["train", "val"], skipped)
+    assert [each.path for each in skipped] == [str(tmp_path / "stray.jpg")]

@@ -69,9 +69,11 @@ def state():
     return functions, threads, formats, dict(os.environ), list(warnings.filters)
 
 sockets, before = [], state()
-sys.addaudithook(lambda event, given: event in ("socket.connect", "socket.getaddrinfo") and sockets.append(given))
+watched = ("socket.connect", "socket.getaddrinfo")
+sys.addaudithook(lambda event, given: event in watched and sockets.append(given))
 model, images = zoo.compose("yolo11n"), torch.rand(1, 3, 64, 64)
-model.loss(model(images), zoo.Batch(images, torch.ones(1, 64, 64).short(), torch.zeros(1, 2).long()))
+batch = zoo.Batch(images, torch.ones(1, 64, 64).short(), torch.zeros(1, 2).long())
+model.loss(model(images), batch)
 model.decode(model.eval()(images), zoo.Limits())
 changed = [number for number, (a, b) in enumerate(zip(before, state())) if a != b]
 assert not changed and not sockets, (changed, sockets)

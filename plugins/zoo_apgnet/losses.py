@@ -21,13 +21,21 @@ class Structure(nn.Module):
     """Weighted cross-entropy plus weighted IoU, summed over every map and averaged over views.
 
     Pixels near an edge weigh up to `1 + edge_weight` times more (F3Net, Wei et al., 2020).
+    `smoothing` pixels are added to both sides of the IoU. With more, marks on empty water count.
     """
 
-    def __init__(self, weight: float = 1.0, edge_weight: float = 5.0, window: int = 31) -> None:
+    def __init__(
+        self,
+        weight: float = 1.0,
+        edge_weight: float = 5.0,
+        window: int = 31,
+        smoothing: float = 1.0,
+    ) -> None:
         super().__init__()
-        if window % 2 == 0:
-            raise ValueError("window must be odd")
+        if window % 2 == 0 or smoothing <= 0:
+            raise ValueError("window must be odd, and smoothing positive")
         self.weight, self.edge_weight, self.window = weight, edge_weight, window
+        self.smoothing = smoothing
 
     def forward(self, views: list[dict[str, Tensor]], targets: Tensor, labelled: Tensor) -> Tensor:
         near_edge = (box_mean(targets, self.window) - targets).abs().amax(1, keepdim=True)
@@ -39,8 +47,7 @@ class Structure(nn.Module):
         ]
         return self.weight * torch.stack(terms).sum() / len(views)
 
-    @staticmethod
-    def score(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    def score(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
         if logits.shape[1] == 1:
             entropy = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
         else:
@@ -49,7 +56,7 @@ class Structure(nn.Module):
         predicted = zoo.probabilities(logits) * weights
         overlap = (predicted * targets).sum(PIXELS)
         union = predicted.sum(PIXELS) + (targets * weights).sum(PIXELS) - overlap
-        return entropy.mean() + (1 - (overlap + 1) / (union + 1)).mean()
+        return entropy.mean() + (1 - (overlap + self.smoothing) / (union + self.smoothing)).mean()
 
 
 class Alignment(nn.Module):

@@ -39,7 +39,7 @@ class TimmBackbone(nn.Module):
         try:
             self.body, fixed = create(name, pretrained, drop_path)
         except (OSError, RuntimeError) as error:
-            if not pretrained:
+            if not pretrained or "features_only" in str(error):
                 raise
             raise zoo.ZooError(
                 f"The pretrained weights of {name} could not be fetched from the Hugging Face Hub "

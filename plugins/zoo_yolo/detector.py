@@ -69,10 +69,9 @@ class Yolo(nn.Module):
             kept = kept[batched_nms(boxes[kept], scores[kept], labels[kept], limits.nms)]
             kept = kept[: limits.detections]
             logits = torch.tensordot(weights[kept], prototypes, dims=1)
-            parts = (
-                each.cpu().numpy() for each in (boxes[kept], scores[kept], labels[kept], logits)
-            )
-            results.append(zoo.Detections(*parts, stride=MASK_STRIDE))
+            found = (boxes[kept], scores[kept], labels[kept], logits)
+            corners, confidences, classes, masks = (each.cpu().numpy() for each in found)
+            results.append(zoo.Detections(corners, confidences, classes, masks, MASK_STRIDE))
         return results
 
     def loss(self, tensors: Any, batch: zoo.Batch) -> dict[str, Tensor]:

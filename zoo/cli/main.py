@@ -1,6 +1,7 @@
 """The entry point: the list of commands, and how errors leave the process."""
 
 import logging
+import os
 import sys
 import warnings
 from importlib.metadata import version
@@ -41,6 +42,7 @@ def root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     log, handler = logging.getLogger("zoo"), PlainHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

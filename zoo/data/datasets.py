@@ -11,7 +11,7 @@ from zoo.data.layouts import WHOLE, find_splits
 from zoo.data.mask_set import MaskSet, open_splits
 from zoo.data.photos import walk
 from zoo.data.streams import Skipped
-from zoo.registry.errors import ZooError
+from zoo.registry.errors import BadFile, ZooError
 
 DataSet = MaskSet | InstanceSet | PaintedSet
 ORDER = ("train", "val", "test", WHOLE)
@@ -67,5 +67,8 @@ class DataSource:
             wanted = split in splits or (present == self.splits and split not in self.splits)
             for problem in self.reading.problems[split] if wanted else ():
                 skipped.add(problem)
+        if WHOLE not in present and "train" in present:
+            for stray in self.reading.photos.get(WHOLE, []):
+                skipped.add(BadFile(stray.photo, "is in none of the splits train, val and test"))
         found = instance_set(self.path, self.reading, present, rename)
         return found if self.wants_instances else PaintedSet(found)

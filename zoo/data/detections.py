@@ -14,7 +14,7 @@ SCORING_CONFIDENCE, COUNTING_CONFIDENCE = 0.001, 0.25
 
 @dataclass(frozen=True)
 class Limits:
-    """Detections are kept above `confidence`, after suppression at IoU `nms`, up to `detections`."""
+    """Keeps what is above `confidence`, after suppression at IoU `nms`, up to `detections`."""
 
     confidence: float = SCORING_CONFIDENCE
     nms: float = 0.7

@@ -56,7 +56,7 @@ def union(pieces: Sequence[Instance]) -> Instance:
     if len(pieces) == 1:
         return pieces[0]
     boxes = np.array([piece.box for piece in pieces])
-    left, top, right, bottom = *boxes[:, :2].min(0).tolist(), *boxes[:, 2:].max(0).tolist()
+    left, top, right, bottom = np.append(boxes[:, :2].min(0), boxes[:, 2:].max(0)).tolist()
     box, mask = (left, top, right, bottom), np.zeros((bottom - top, right - left), bool)
     for piece in pieces:
         mask[piece.window_within(box)] |= piece.mask

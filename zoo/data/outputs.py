@@ -17,7 +17,7 @@ DIGITS = 16
 
 
 def ledger_rows(folder: Path) -> Iterator[tuple[str, str, str, bool]]:
-    """Each file written to `folder`: its name, content digest, origin digest, and if it is a photo."""
+    """For each file written: its name, content digest, origin digest, and if it is a photo."""
     if (folder / LEDGER).is_file():
         with (folder / LEDGER).open("rb") as lines:
             for line in lines:

@@ -71,7 +71,7 @@ class Prediction:
 
     @cached_property
     def instances(self) -> list[Instance]:
-        """A detector's objects, or the connected regions of a segmenter's classes but background."""
+        """A detector's objects, or a segmenter's connected regions, background aside."""
         if self.detections and self.frame:
             return self.detections.instances(self.frame, self.shape)
         if len(self.classes) == 1:

@@ -27,7 +27,7 @@ class Taxonomy:
         ]
 
     def lookup(self, name: str, level: str) -> str:
-        """`name` at `level`, or nothing if the table cannot say. It may be a genus, or at `level`."""
+        """A species, a genus or a name of that level, at `level`. Empty if no row can say."""
         if row := self.rows.get(name_key(name)):
             return row.get(level, "")
         if level == SPECIES:

@@ -109,7 +109,7 @@ class Ranking:
 
 
 def mean_of(values: np.ndarray) -> float | None:
-    return ratio(np.nansum(values), np.count_nonzero(~np.isnan(values)))
+    return ratio(np.nansum(values), int(np.isfinite(values).sum()))
 
 
 @dataclass(frozen=True)

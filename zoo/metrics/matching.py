@@ -48,8 +48,8 @@ def over_union(
 def box_ious(found: Sequence[Instance], truth: Sequence[Instance], crowd: np.ndarray) -> np.ndarray:
     a, b = (np.array([one.extent for one in each], float).reshape(-1, 4) for each in (found, truth))
     low, high = overlaps(a, b)
-    areas = ((each[:, 2:] - each[:, :2]).prod(1) for each in (a, b))
-    return over_union((high - low).clip(0).prod(2), *areas, crowd=crowd)
+    own, true = ((each[:, 2:] - each[:, :2]).prod(1) for each in (a, b))
+    return over_union((high - low).clip(0).prod(2), own, true, crowd)
 
 
 def mask_ious(

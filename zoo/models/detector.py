@@ -21,8 +21,8 @@ class Detector(Model):
         kinds = recipe.network()
         if {"decoder", "guidance"} & kinds.keys() or ("neck" in kinds and "backbone" not in kinds):
             raise ZooError(
-                f"{recipe.model!r} mixes parts that do not fit. A detector stands alone, or follows "
-                "a backbone and perhaps a neck."
+                f"{recipe.model!r} mixes parts that do not fit. A detector stands alone, or "
+                "follows a backbone and perhaps a neck."
             )
         supplied: dict[str, Any] = {"pretrained": pretrained, "classes": len(classes)}
         if "backbone" in kinds:

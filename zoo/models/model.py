@@ -51,7 +51,7 @@ class Model(nn.Module):
         return module
 
     def own_preprocessing(self) -> Preprocessing:
-        fields = {"size": self.recipe.size, "antialias": self.recipe.antialias}
+        fields: dict[str, Any] = {"size": self.recipe.size, "antialias": self.recipe.antialias}
         if backbone := self.parts.get("backbone"):
             fields["mean"] = getattr(backbone, "mean", IMAGENET_MEAN)
             fields["std"] = getattr(backbone, "std", IMAGENET_STD)

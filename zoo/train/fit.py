@@ -138,10 +138,10 @@ def train(
         if not (record and record.finished):
             # Reading the data counts against the time, but never takes more than half of it.
             budget = minutes and max(60 * minutes - (time.monotonic() - called), 30 * minutes)
-            training = Training(model, objective, samples, budget)
             provenance = provenance_of(recipe, Path(data), samples, changes, flags)
             bar = stack.enter_context(progress_bar(shown=first))
-            trainer.callbacks.append(Keeper(run, outputs, provenance, bar))
+            keeper = Keeper(run, outputs, provenance, bar)
+            training = Training(model, objective, samples, budget, keeper)
             if first:
                 log.info("Training %s. %s", resolved.model, describe(trainer, classes, samples))
             trainer.accumulate_grad_batches = resolved.accumulate

@@ -46,7 +46,12 @@ class Training(pl.LightningModule):
     """
 
     def __init__(
-        self, model: Model, objective: Objective, data: TrainingData, budget: float | None
+        self,
+        model: Model,
+        objective: Objective,
+        data: TrainingData,
+        budget: float | None,
+        keeper: pl.Callback,
     ) -> None:
         super().__init__()
         self.recipe, self.data, self.budget = model.recipe, data, budget
@@ -55,7 +60,7 @@ class Training(pl.LightningModule):
         self.averaged = copy.deepcopy(model).eval().requires_grad_(False)
         if "backbone" in model.parts and not self.recipe.backbone_rate:
             model.parts["backbone"].eval().requires_grad_(False)
-        self.record = Record()
+        self.record, self.keeper = Record(), keeper
         self.progress = 0.0
         self.epoch_losses: list[dict[str, Tensor]] = []
 
@@ -71,6 +76,9 @@ class Training(pl.LightningModule):
             generator=torch.Generator(),  # or it would draw from the augmentations' stream
             pin_memory=self.device.type == "cuda",
         )
+
+    def configure_callbacks(self) -> pl.Callback:
+        return self.keeper
 
     def configure_optimizers(self) -> Optimizer:
         # A fused optimiser unscales float16 gradients itself, too late for them to be clipped.

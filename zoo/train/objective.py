@@ -1,11 +1,13 @@
 """From a batch to a loss: augment, add the second view, run the model, score."""
 
 import math
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
 from zoo.data.batch import Batch
+from zoo.data.framing import MULTIPLE
 from zoo.data.legend import UNLABELLED
 from zoo.models.detector import Detector
 from zoo.models.model import Model
@@ -13,10 +15,25 @@ from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe
 
 
+def without_margins(batch: Batch) -> Batch:
+    """Cut off the padding that all the photos share, as prediction does."""
+    window = []
+    for axes in ((0, 2), (0, 1)):
+        used = (batch.labels != UNLABELLED).any(axes).byte()
+        margin = int(min(used.argmax(), used.flip(0).argmax()))
+        margin = margin // (MULTIPLE // 2) * (MULTIPLE // 2)
+        margin = min(margin, max(len(used) // 2 - MULTIPLE, 0))  # batch norm needs a few cells
+        window.append(slice(margin, len(used) - margin))
+    rows, columns = window
+    return replace(
+        batch, images=batch.images[..., rows, columns], labels=batch.labels[:, rows, columns]
+    )
+
+
 class Objective(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        self.recipe = recipe
+        self.recipe, self.detects = recipe, recipe.detects
         self.augmentations = recipe.build_all("augmentation", recipe.augmentations)
         self.second_view = recipe.build_all("augmentation", recipe.second_view)
         self.losses = nn.ModuleList(recipe.build_all("loss", recipe.losses))
@@ -43,6 +60,8 @@ class Objective(nn.Module):
             ):
                 if progress <= self.recipe.until.get(name, math.inf):
                     batch = augmentation(batch)
+            if self.detects:
+                batch = without_margins(batch)
             share = self.recipe.second_view_share
             if not self.second_view or int((step + 1) * share) == int(step * share):
                 return [batch]

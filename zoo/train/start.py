@@ -36,7 +36,7 @@ def copy_matching(source: nn.Module, target: nn.Module) -> int:
 
 
 def starting_model(recipe: Recipe, classes: list[str], init: Model | None) -> Model:
-    """With `init`, each part starts from what fits of its part of that kind, and nothing is fetched."""
+    """With `init`, each part takes what fits from its part of that kind. Nothing is fetched."""
     model = build(recipe, classes, recipe.pretrained and init is None)
     if init is None:
         return model

@@ -83,7 +83,7 @@ def check_data(
     flags += ((fault, index) for fault in FAULTS for index in faulty[fault])
     listed = getattr(inventory.data, "classes", [])
     classes = list(dict.fromkeys([*listed, *(name for entry in entries for name in entry.taxa)]))
-    report = {
+    report: dict[str, Any] = {
         "images": len(entries),
         "empty_images": sum(not entry.taxa for entry in entries) if inventory.data else None,
         **{key: [[names[i] for i in group] for group in each] for key, each in groups.items()},

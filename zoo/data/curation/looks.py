@@ -12,9 +12,9 @@ from zoo.data.opencv import cv2
 # Faults are judged at about the size that a model sees.
 JUDGED_SIDE = 384
 TINY_SIDE = 100
-DARK_LEVEL = 50
-TURBID_CONTRAST = 14
-BLURRED_DETAIL = 0.2
+DARK_LEVEL = 70
+TURBID_CONTRAST = 28
+BLURRED_DETAIL = 0.3
 BANDS = 12
 ALIKE = 0.8
 BLOCK = 1024
@@ -61,7 +61,7 @@ def look_at(path: Path) -> Look:
 def alike_pairs(looks: list[Look]) -> list[tuple[int, int]]:
     """Each photo with the earlier ones that are its copies or near-copies, mirrored or not."""
     signatures = np.array([look.signature for look in looks]).reshape(-1, BANDS**2)
-    mirrored = signatures * np.tile(np.float32([1, -1]), BANDS**2 // 2)
+    mirrored = signatures * np.tile(np.array([1, -1], np.float32), BANDS**2 // 2)
     first_with: dict[str, int] = {}
     pairs = [(first_with.setdefault(look.checksum, i), i) for i, look in enumerate(looks)]
     for start in range(0, len(looks), BLOCK):

@@ -47,7 +47,7 @@ def same_place(entries: list[Entry], table: Path, by: str | None) -> list[tuple[
     for row in rows:
         values[path_key(row[photo])].add(name_key(row[group]))
     first_with: dict[str, int] = {}
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for index, entry in enumerate(entries):
         key = path_key(str(entry.item.photo))
         found = next(
@@ -56,7 +56,7 @@ def same_place(entries: list[Entry], table: Path, by: str | None) -> list[tuple[
         if found is None:
             raise BadFile(
                 table,
-                f"has no row for {entry.item.name}, which could then leak. Add one; its {group} may be empty.",
+                f"has no row for {entry.item.name}, so it could leak. Its {group} may be empty.",
             )
         pairs += ((first_with.setdefault(value, index), index) for value in sorted(found) if value)
     return pairs

@@ -81,7 +81,8 @@ def spellings(reading: Reading) -> tuple[dict[str, str], list[str]]:
     variants = defaultdict(list)
     for name in dict.fromkeys([*reading.declared, *sorted(counts, key=name_key)]):
         variants[name_key(name)].append(name)
-    chosen, notes = {}, []
+    chosen: dict[str, str] = {}
+    notes = []
     for names in variants.values():
         best = min(names, key=lambda name: (-counts[name], "_" in name, name)).strip()
         chosen |= dict.fromkeys(names, best)

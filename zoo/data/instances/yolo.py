@@ -26,7 +26,7 @@ def class_names(source: Path, names: Any) -> dict[int, str]:
 
 
 def locate(source: Path, base: str, stated: str) -> Path:
-    """Files keep the paths of the machine that wrote them, and Roboflow's begin with a stray `..`."""
+    """Paths may be those of another machine, and Roboflow's begin with a stray `..`."""
     parts = PureWindowsPath(stated).parts
     prefix, written = PureWindowsPath(base).as_posix(), PureWindowsPath(stated).as_posix()
     inside = [] if ".." in parts else [source.parent / written]
@@ -85,7 +85,7 @@ def read_photo_labels(photo: Path, name: str, names: Mapping[int, str]) -> Annot
         elif len(values) % 2 or not np.abs(values).max() <= 2:
             raise BadFile(source, f"line {number} is not pairs of x and y from 0 to 1")
         else:
-            # Rounded, so that the digits lost in the file cannot move a point across a pixel centre.
+            # Rounded, so that lost digits cannot move a point across a pixel centre.
             points = (np.reshape(values, (-1, 2)) * shape[::-1]).round(3)
             regions.append(Region(names[int(label)], [Polygon(points)]))
     return Annotated(name, photo, shape, source, regions, unused)
@@ -98,8 +98,10 @@ def read_yolo(source: Path, fields: Mapping[str, Any]) -> Reading:
     stated = {split_named([str(key)]): entries for key, entries in fields.items() if entries}
     stated.pop(WHOLE, None)
     # An unsplit set names the same folder for training and validation.
-    if not stated or (len(stated) > 1 and len(set(map(str, stated.values()))) == 1):
-        stated = {WHOLE: next(iter(stated.values()), ".")}
+    if "val" in stated and stated["val"] == stated.get("train"):
+        del stated["val"]
+        stated = {WHOLE: stated["train"]} if len(stated) == 1 else stated
+    stated = stated or {WHOLE: "."}
     for split, entries in stated.items():
         with reading.entry(split, source):
             for photo in listed_photos(source, base, entries):
