@@ -183,6 +183,7 @@ def test_spellings_of_one_taxon_are_joined_and_reported(tmp_path):
         "Porites astreoides",
         "porites_astreoides",
         "Porites astreoides ",
+        "Porites\xa0astreoides",
     ]
     put_labelme(tmp_path, *(shape(SQUARE, label=name) for name in names))
     data = Read(tmp_path).data

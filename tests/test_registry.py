@@ -91,6 +91,7 @@ def test_a_wrong_name_says_what_is_wrong(name, says):
     [
         ({"erf": {"widht": 8}}, "Nearest: width"),
         ({"erf": {"width": [8, 8]}}, "one for each of 4 levels"),
+        ({"erf": {"kernel": None}}, "erf.kernel cannot be None"),
         ({"erff": {"width": 8}}, "Nearest: erf"),
         ({"resnet18": {"checkpoint_path": "x"}}, "Unknown resnet18 option"),
         ({"resnet18": {"name": "hf-hub:owner/repo"}}, "Unknown resnet18 option"),
@@ -100,6 +101,11 @@ def test_a_wrong_name_says_what_is_wrong(name, says):
 def test_a_wrong_option_says_what_is_wrong(options, says):
     with pytest.raises(zoo.ZooError, match=says):
         zoo.compose("resnet18+erf+mpd", options=options)
+
+
+def test_options_in_quotes_get_their_declared_type():
+    blur = installed().part("blur").build({"sharpen": "false", "sigma": "2"})
+    assert (blur.sharpen, blur.sigma) == (False, 2.0)
 
 
 def test_swapping_a_part_drops_its_options():

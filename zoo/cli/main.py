@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and how errors leave the process."""
 
+import io
 import logging
 import os
 import sys
@@ -43,6 +44,8 @@ def root(
 
 def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a class's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("zoo"), PlainHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -1,6 +1,7 @@
 """`classes.txt`, and finding a class by the name that someone typed."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from zoo.registry.errors import BadFile, UnknownName
@@ -13,7 +14,7 @@ WITH_COLOUR = re.compile(r"(.*\S)\s+#([0-9a-f]{6})", re.IGNORECASE)
 
 
 def name_key(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
 
 
 def is_background(name: str) -> bool:

@@ -67,13 +67,9 @@ def read_taxonomy(path: Path) -> Taxonomy:
     for row in read_table(path, [SPECIES]):
         if not row[SPECIES]:
             continue
-        genus = row.get(GENUS, "")
-        if (
-            genus
-            and " " not in name_key(row[SPECIES])
-            and name_key(genus) != name_key(row[SPECIES])
-        ):
-            row[SPECIES] = f"{genus} {row[SPECIES]}"  # the epithet alone
+        genus, written = row.get(GENUS, ""), row[SPECIES]
+        if genus and written.isalpha() and written.islower() and written != genus.lower():
+            row[SPECIES] = f"{genus} {written}"  # the epithet alone
         row[GENUS] = genus or first_word(row[SPECIES])
         synonyms = re.split(r"[;,|]", row.get(SYNONYMS) or row.pop("synonym", ""))
         for name in filter(str.strip, [row[SPECIES], *synonyms]):

@@ -43,6 +43,20 @@ class Part:
             and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
         }
 
+    def typed(self, name: str, value: Any, parameters: Mapping[str, inspect.Parameter]) -> Any:
+        """`value` as the type that the part declares, so that the text "false" is not true."""
+        from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+        declared = parameters[name].annotation if name in parameters else Any
+        try:
+            return TypeAdapter(declared).validate_python(value)
+        except PydanticUserError:  # no type, or one that only the part understands
+            return value
+        except ValidationError as error:
+            raise ZooError(
+                f"{self.name}.{name} cannot be {value!r}. {error.errors()[0]['msg']}."
+            ) from None
+
     def build(self, options: Mapping[str, Any] | None = None, **supplied: Any) -> Any:
         options, parameters, known = options or {}, self.parameters(), self.options()
         takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
@@ -50,6 +64,7 @@ class Part:
             if name in (*SUPPLIED, *self.fixed) or not (takes_any or name in known):
                 way_out = f"`zoo info {self.name}` lists its options."
                 raise UnknownName(f"{self.name} option", name, known, way_out)
+        options = {name: self.typed(name, value, parameters) for name, value in options.items()}
         asked = {name: value for name, value in supplied.items() if name in parameters}
         try:
             return self.factory()(**self.fixed, **asked, **options)

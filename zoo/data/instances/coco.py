@@ -1,5 +1,6 @@
 """Reads COCO JSON: polygons, run lengths and crowds."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -41,6 +42,8 @@ def region_of(fields: Mapping[str, Any], label: str, shape: tuple[int, int]) -> 
     box = None
     if fields.get("bbox"):
         left, top, width, height = map(float, fields["bbox"])
+        if not math.isfinite(left + top + width + height):
+            raise ValueError("a box is not made of numbers")
         box = (left, top, left + width, top + height)
     return Region(label, [Runs.of(segmentation, shape)], bool(int(fields.get("iscrowd") or 0)), box)
 
@@ -54,13 +57,15 @@ def read_coco(
 ) -> None:
     words = [*source.relative_to(root).parts[:-1], *re.split(r"[\W_]+", source.stem)]
     try:
-        names = {str(each["id"]): str(each["name"]) for each in fields["categories"]}
+        names = {str(each["id"]): str(each["name"] or "") for each in fields["categories"]}
         by_image = defaultdict(list)
         for annotation in fields["annotations"]:
             by_image[str(annotation["image_id"])].append(annotation)
         images = {str(image["id"]): image for image in fields["images"]}
     except (KeyError, TypeError) as error:
         raise BadFile(source, f"is not valid COCO: {error} is missing or malformed") from error
+    if not all(map(str.strip, names.values())):
+        raise BadFile(source, "has a category with no name")
     if len(images) < len(fields["images"]):
         raise BadFile(
             source, "gives two images the same id, so their annotations cannot be told apart"

@@ -84,7 +84,7 @@ def spellings(reading: Reading) -> tuple[dict[str, str], list[str]]:
     chosen: dict[str, str] = {}
     notes = []
     for names in variants.values():
-        best = min(names, key=lambda name: (-counts[name], "_" in name, name)).strip()
+        best = " ".join(min(names, key=lambda name: (-counts[name], "_" in name, name)).split())
         chosen |= dict.fromkeys(names, best)
         if len(names) > 1:
             listed = ", ".join(map(repr, sorted(names)))

@@ -16,7 +16,7 @@ from zoo.registry.errors import BadFile
 
 
 def piece_of(shape: Mapping[str, Any], source: Path) -> Shape | None:
-    kind = (shape.get("shape_type") or "polygon").lower()
+    kind = (shape.get("shape_type") or "polygon").strip().lower()
     points = np.array(shape["points"], float).reshape(-1, 2)
     if not np.isfinite(points).all():
         raise ValueError("a point is not a number")

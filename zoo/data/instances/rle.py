@@ -56,7 +56,9 @@ class Runs:
             segmentation = coco_mask.merge(polygons)
         packed = segmentation["counts"]
         counts = np.array(packed, np.int64) if isinstance(packed, list) else counts_of(packed)
-        fits = tuple(segmentation["size"]) == shape and counts.sum() == shape[0] * shape[1]
+        fits = (
+            tuple(map(int, segmentation["size"])) == shape and counts.sum() == shape[0] * shape[1]
+        )
         if not fits or counts.min() < 0:
             raise ValueError("its run lengths are not of the photo's size")
         return cls(counts)
