@@ -111,6 +111,19 @@ def test_one_class_with_unlabelled_edges(tmp_path):
     np.testing.assert_array_equal(labels, mask.view(np.int8))
 
 
+def test_blended_edges_between_colours_are_unlabelled(tmp_path):
+    blended = Image.fromarray(COLOURS[LABELS]).resize((150, 113), Image.BILINEAR)
+    legend, (labels,) = read(tmp_path, blended)
+    assert legend.classes == ["background", "#0000ff", "#008000", "#ffff00"]
+    assert 0 < (labels == zoo.UNLABELLED).mean() < 0.1
+
+
+def test_a_split_may_lack_one_of_a_models_classes(tmp_path):
+    legend, _ = read(tmp_path, COLOURS[LABELS % 3])
+    table = legend.selection(["background", "#0000ff", "#ffff00", "#008000"])
+    assert table.tolist() == [0, 1, 3, zoo.UNLABELLED]
+
+
 def test_colours_with_uncoloured_names_are_ambiguous(tmp_path):
     with pytest.raises(zoo.ZooError, match="end each name with its colour"):
         read(tmp_path, COLOURS[LABELS], names=NAMES)

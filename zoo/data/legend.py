@@ -41,6 +41,14 @@ def has_flat_grey(mask: StoredMask) -> bool:
     return bool(between[cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, window) == 0].any())
 
 
+def solid_colours(mask: StoredMask) -> np.ndarray:
+    """Those that fill a square of four pixels. A blended edge's colours are no classes."""
+    corner, codes = mask.codes[:-1, :-1], mask.codes
+    solid = (corner == codes[1:, :-1]) & (corner == codes[:-1, 1:]) & (corner == codes[1:, 1:])
+    solid[:, 1:] &= ~solid[:, :-1]  # the start of each run is enough
+    return np.unique(corner[solid])
+
+
 @dataclass
 class Evidence:
     """What the files hold, gathered in one pass."""
@@ -65,7 +73,8 @@ def examine(path: Path) -> Evidence:
         mask = read_mask(path)
     except BadFile:
         return Evidence()  # named when its turn comes
-    found = Evidence(colours=set(mask.colours_of(np.array(mask.values)).tolist()))
+    values = solid_colours(mask) if mask.coloured else np.array(mask.values)
+    found = Evidence(colours=set(mask.colours_of(values).tolist()))
     classes_in_grey = not (mask.lossy or mask.has_colour) and has_flat_grey(mask)
     if mask.palette is not None and (mask.has_colour or classes_in_grey):
         found.indices = set(mask.values)
@@ -129,9 +138,9 @@ class Legend:
         if len(classes) == 1 and len(self.classes) == 1:  # whatever each of them calls it
             classes = self.classes
         labels = {name_key(name): label for label, name in enumerate(classes)}
-        for name in classes:
-            if not is_background(name):
-                index_of(name, self.names, self.source)
+        # A split may lack some of a model's classes, but not all.
+        if not (labels.keys() - {BACKGROUND}) & set(map(name_key, self.names)):
+            index_of(classes[-1], self.names, self.source)
         rest = labels.get(BACKGROUND, UNLABELLED)
         if len(classes) == 1:
             labels, rest = dict.fromkeys(labels, 1), 0
