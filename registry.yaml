@@ -238,4 +238,10 @@ recipes:
     backbone_rate: 1.0
     epochs: 8
 
-weights: {}
+weights:
+  apgnet-lite.fish:
+    summary: Marks fish and other vertebrates. Trained on SUIM.
+    folder: weights/apgnet-lite.fish
+  yolo-lite.suim:
+    summary: Outlines each fish, diver, robot and wreck. Trained on SUIM.
+    folder: weights/yolo-lite.suim

@@ -1,8 +1,9 @@
-"""Turns a run's best model into weights that ship: 16-bit, scored, with a full card.
+"""Turns trained models into weights that ship: 16-bit, scored, with a full card.
 
-    python scripts/ship.py RUN SUIM NAME
+    python scripts/ship.py NAME SUIM RUN...
 
-The data, licence and limits on the card come from `weights/NAME.yaml`.
+Several runs, each started from the one before, are averaged. `weights/NAME.yaml` gives the card's
+data, licence and limits.
 """
 
 import shutil
@@ -31,10 +32,19 @@ def numbers(scores: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def ship(run: Path, suim: Path, name: str) -> None:
+def averaged(runs: list[str]) -> zoo.Model:
+    *earlier, model = map(zoo.load, runs)
+    states = [each.state_dict() for each in (*earlier, model)]
+    model.load_state_dict(
+        {key: sum(each[key] for each in states) / len(states) for key in states[0]}
+    )
+    return model
+
+
+def ship(name: str, suim: Path, runs: list[str]) -> None:
     card = yaml.safe_load((WEIGHTS / f"{name}.yaml").read_bytes())
     with tempfile.TemporaryDirectory() as scratch:
-        model = zoo.load(zoo.load(run).save(Path(scratch, "model"), half=True))
+        model = zoo.load(averaged(runs).save(Path(scratch, "model"), half=True))
     found = evaluation(model, suim, "val")
     leaked = {suim / photo for group in zoo.check_data(suim)["across_splits"] for photo in group}
     unseen = [row for photo, row in found.rows.items() if photo not in leaked]
@@ -49,4 +59,4 @@ def ship(run: Path, suim: Path, name: str) -> None:
 
 
 if __name__ == "__main__":
-    ship(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), sys.argv[3])
+    ship(sys.argv[1], Path(sys.argv[2]).resolve(), sys.argv[3:])

@@ -6,7 +6,8 @@ licence: AGPL-3.0, as Ultralytics requires. SUIM is MIT, copyright 2020 Md Jahid
 limits:
   - It knows no corals. It is a start for your own training, and a way to try the detector commands.
   - Its instances were derived from class masks, so it learned that fish that touch are one.
-  - A photo is seen at 384 px, and most small fish are missed.
+  - A photo is seen at 384 px, and small fish are often missed.
+  - It finds almost no robots. It trained on about 80.
   - All its scores are on SUIM, whose val holds only 11 robots and 49 wrecks.
   - suim/val neither trained it nor picked its checkpoint, but SUIM repeats some photos. The second
     column leaves out those that have a near-duplicate in train.
