@@ -63,7 +63,7 @@ def rows_of(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def train_both(data: Path, out: Path, size: int, epochs: int, seed: int) -> None:
+def train_both(data: Path, out: Path, size: int, epochs: int, seed: int, constant: bool) -> None:
     """Side by side on a thread each: steps are compared here, not seconds."""
     (out / "Ultralytics").mkdir(parents=True)
     # Its trainer would fetch a font.
@@ -89,8 +89,12 @@ def train_both(data: Path, out: Path, size: int, epochs: int, seed: int) -> None
         "--device",
         "cpu",
     ]
+    theirs = their_settings(data, out, size, epochs, seed)
+    if constant:
+        theirs["lrf"] = 1.0
+        ours += ["--set", "schedule=constant"]
     commands = [
-        [*python, THEIR_TRAINING, start, json.dumps(their_settings(data, out, size, epochs, seed))],
+        [*python, THEIR_TRAINING, start, json.dumps(theirs)],
         [sys.executable, "-m", "zoo", *ours, "--precision", "fp32", *our_flags(size, epochs, seed)],
     ]
     processes = [subprocess.Popen(each, stdout=sys.stderr, **options) for each in commands]
@@ -136,15 +140,18 @@ def main() -> None:
         "--data", type=Path, help="a set with train and val; by default a drawn reef"
     )
     parser.add_argument("--size", type=int, default=128)
-    parser.add_argument("--epochs", type=int, default=30)
+    parser.add_argument("--epochs", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--constant", action="store_true", help="no decay: theirs falls by epoch, and ours by step"
+    )
     asked = parser.parse_args()
     out = asked.out.resolve()
     if asked.data:
         zoo.convert_data(asked.data, "yolo", out / "data")
     else:
         zoo.split_data(draw_labelled_reef(out / "reef", 240), out / "data", to="yolo")
-    train_both(out / "data", out, asked.size, asked.epochs, asked.seed)
+    train_both(out / "data", out, asked.size, asked.epochs, asked.seed, asked.constant)
     print(json.dumps(loss_curves(out) | ({} if asked.data else steps_to_half(out / "data", out))))
 
 

@@ -28,7 +28,7 @@ def numbers(scores: dict[str, Any]) -> dict[str, Any]:
     return {
         key: round(value, 4)
         for key, value in (scores | by_class).items()
-        if isinstance(value, int | float)
+        if isinstance(value, int | float) and key != "confidence"
     }
 
 

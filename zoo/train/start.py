@@ -19,7 +19,7 @@ from zoo.registry.recipe import Recipe
 from zoo.train.samples import TrainingData
 
 log = logging.getLogger(__name__)
-# Of the first part's weights. YOLO 11 gives 12 more than this; an unrelated network gives less.
+# Of the first part's weights. Low, because a start from another YOLO family fits only in part.
 LEAST_SHARE = 0.1
 
 
