@@ -30,8 +30,13 @@ if TYPE_CHECKING:
     from zoo.predict.pipeline import predict as predict
     from zoo.predict.results import predict_to_folder as predict_to_folder
     from zoo.registry.errors import ZooError as ZooError
+    from zoo.registry.extras import needs_extra as needs_extra
     from zoo.registry.plugins import hookimpl as hookimpl
+    from zoo.registry.plugins import register as register
     from zoo.registry.table import Registry as Registry
+    from zoo.survey.review.precision import precision as precision
+    from zoo.survey.review.server import review as review
+    from zoo.survey.run import survey as survey
     from zoo.train.comparison import compare as compare
     from zoo.train.evaluate import evaluate as evaluate
     from zoo.train.fit import train as train
@@ -59,11 +64,16 @@ _HOMES = {
     "evaluate": "zoo.train.evaluate",
     "hookimpl": "zoo.registry.plugins",
     "load": "zoo.models.loading",
+    "needs_extra": "zoo.registry.extras",
+    "precision": "zoo.survey.review.precision",
     "predict": "zoo.predict.pipeline",
     "predict_to_folder": "zoo.predict.results",
     "probabilities": "zoo.models.segmenter",
+    "register": "zoo.registry.plugins",
+    "review": "zoo.survey.review.server",
     "score": "zoo.metrics.folders",
     "split_data": "zoo.data.curation.split",
+    "survey": "zoo.survey.run",
     "train": "zoo.train.fit",
 }
 __all__ = list(_HOMES)
@@ -78,7 +88,7 @@ class _PublicFace(ModuleType):
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # Importing the packages zoo.train and zoo.predict must not hide those functions.
+        # Importing the packages such as zoo.train must not hide the functions of those names.
         if not (name in _HOMES and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
 

@@ -55,7 +55,7 @@ def part_facts(part: Part) -> dict[str, Any]:
         "kind": part.kind,
         "summary": part.summary,
         "package": part.package,
-        "target": part.target,
+        "target": str(part.target),
         "contract": CONTRACTS[part.kind],
         "options": part.options(),
         "description": inspect.getdoc(part.factory()) or "",

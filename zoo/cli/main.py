@@ -10,12 +10,14 @@ from typing import Annotated
 
 import typer
 
-from zoo.cli import catalogue, data, demo, photos, scores, training
+from zoo.cli import catalogue, data, demo, photos, plugins, review, scores, survey, training
 from zoo.cli.output import PlainHandler
 from zoo.registry.errors import ZooError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(photos.predict)
+app.add_typer(survey.app)
+app.add_typer(review.app)
 app.command()(training.train)
 app.command()(scores.evaluate)
 app.command()(scores.score)
@@ -25,6 +27,7 @@ app.command("list")(catalogue.list_names)
 app.command()(catalogue.info)
 app.command()(demo.demo)
 app.add_typer(data.app, name="data")
+app.add_typer(plugins.app, name="plugin")
 
 
 def print_version(asked: bool) -> None:

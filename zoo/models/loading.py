@@ -12,7 +12,7 @@ from zoo.models.config import ModelConfig
 from zoo.models.folder import CONFIG, WEIGHTS, locate, read_config
 from zoo.models.model import Model
 from zoo.registry.errors import UnknownName, ZooError, first_line
-from zoo.registry.plugins import installed
+from zoo.registry.plugins import SCRIPT, installed
 
 ModelLike = Model | str | Path
 
@@ -22,6 +22,11 @@ def require_plugins(config: ModelConfig, folder: Path) -> None:
         try:
             installed().part(name)
         except UnknownName:
+            if package == SCRIPT:
+                raise ZooError(
+                    f"{folder} needs the part {name!r}, which a script added with zoo.register. "
+                    "Register it first, or make it a package with `zoo plugin new`."
+                ) from None
             raise ZooError(
                 f"{folder} needs the part {name!r}, which comes from the package {package!r}. "
                 "Install or upgrade that package, if you trust it."

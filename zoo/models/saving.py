@@ -19,9 +19,7 @@ def stored(tensor: Tensor, half: bool) -> Tensor:
     return (tensor.half() if narrow else tensor).detach().cpu().contiguous().clone()
 
 
-def save_model(model: Any, folder: Path, half: bool = False) -> Path:
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise ZooError(f"{folder} already exists, and a model is never saved over anything.")
+def serialized(model: Any, half: bool = False) -> tuple[bytes, ModelConfig]:
     weights = save({name: stored(tensor, half) for name, tensor in model.state_dict().items()})
     config = ModelConfig(
         recipe=model.recipe,
@@ -32,6 +30,13 @@ def save_model(model: Any, folder: Path, half: bool = False) -> Path:
         sha256=hashlib.sha256(weights).hexdigest(),
         provenance=model.provenance,
     )
+    return weights, config
+
+
+def save_model(model: Any, folder: Path, half: bool = False) -> Path:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise ZooError(f"{folder} already exists, and a model is never saved over anything.")
+    weights, config = serialized(model, half)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS).write_bytes(weights)
     (folder / CARD).write_text(render_card(config), encoding="utf-8")

@@ -13,9 +13,11 @@ from zoo.data.decode import Photo
 from zoo.data.detections import Limits
 from zoo.data.framing import Frame, Preprocessing
 from zoo.data.prediction import Prediction
+from zoo.models.config import ModelConfig
 from zoo.models.detector import Detector
 from zoo.models.devices import pick_device, reuse_freed_memory
 from zoo.models.model import Model
+from zoo.models.saving import serialized
 from zoo.models.segmenter import probabilities
 from zoo.registry.errors import ZooError
 
@@ -63,6 +65,22 @@ class TorchRuntime:
         return cls(model, chosen, limits)
 
     @property
+    def config(self) -> ModelConfig:
+        return serialized(self.model)[1]
+
+    @property
+    def classes(self) -> list[str]:
+        return self.model.classes
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return self.model.preprocessing
+
+    @property
+    def detects(self) -> bool:
+        return isinstance(self.model, Detector)
+
+    @property
     def batch_size(self) -> int:
         return 2 if self.device.type == "cpu" else 16
 
@@ -91,3 +109,6 @@ class TorchRuntime:
             )
             for each, fields in zip(batch, found, strict=True)
         ]
+
+
+Runtime = TorchRuntime

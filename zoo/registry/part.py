@@ -16,13 +16,16 @@ SUPPLIED = ("channels", "strides", "classes", "pretrained", "backbone")
 class Part:
     kind: str
     name: str
-    target: str
+    # "module:Class", or the class itself where a script registered it.
+    target: str | Callable[..., Any]
     summary: str = ""
     package: str = ""
     # Arguments that make this name what it is, such as the architecture within a family.
     fixed: Mapping[str, Any] = field(default_factory=dict)
 
     def factory(self) -> Callable[..., Any]:
+        if not isinstance(self.target, str):
+            return self.target
         try:
             return resolve_name(self.target)
         except (ImportError, AttributeError) as error:

@@ -1,8 +1,10 @@
 """Finds the installed plugins and lets each one fill the registry."""
 
 import logging
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from typing import Any, TypeVar
 
 import pluggy
 
@@ -12,6 +14,9 @@ from zoo.registry.table import DuplicateName, Registry
 
 log = logging.getLogger(__name__)
 hookimpl = pluggy.HookimplMarker("zoo")
+Factory = TypeVar("Factory", bound=Callable[..., Any])
+# Stands for the package of a part that `register` added.
+SCRIPT = "a script"
 
 
 class Hooks:
@@ -43,3 +48,20 @@ def installed() -> Registry:
         except (Exception, SystemExit) as error:
             log.warning("The plugin %s failed to load: %s", entry_point.name, first_line(error))
     return registry
+
+
+def register(kind: str, name: str, summary: str = "") -> Callable[[Factory], Factory]:
+    """Add a part from a script or notebook: `@zoo.register("decoder", "mine")` above its class.
+
+    Running a cell again replaces the part. A model that uses it loads only where it is registered.
+    """
+
+    def add(factory: Factory) -> Factory:
+        own, registry = Registry(package=SCRIPT), installed()
+        own.add(kind, name, factory, summary)
+        if (earlier := registry.entries.get(name)) and earlier.package == SCRIPT:
+            del registry.entries[name]
+        registry.merge(own)
+        return factory
+
+    return add

@@ -59,7 +59,15 @@ class Registry:
     default_enhancer: str = ""
     recipe_defaults: Mapping[str, Any] = field(default_factory=dict)
 
-    def add(self, kind: str, name: str, /, target: str, summary: str = "", **fixed: Any) -> None:
+    def add(
+        self,
+        kind: str,
+        name: str,
+        /,
+        target: str | Callable[..., Any],
+        summary: str = "",
+        **fixed: Any,
+    ) -> None:
         """Add a part. `target` is `"module:Class"`, imported when the part is first built."""
         if kind not in KINDS:
             raise UnknownName("kind", kind, KINDS)

@@ -1,0 +1,1 @@
+"""MMSegmentation's decoders and backbones."""

@@ -1,0 +1,5 @@
+"""`zoo review`."""
+
+from typer import Typer
+
+app = Typer()

@@ -1,0 +1,5 @@
+"""`zoo survey`."""
+
+from typer import Typer
+
+app = Typer()

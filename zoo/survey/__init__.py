@@ -1,0 +1,1 @@
+"""Surveys: from photos to cover and colony sizes."""

@@ -1,0 +1,1 @@
+"""Expert review of a survey, and the precision that it shows."""
