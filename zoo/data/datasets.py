@@ -15,14 +15,24 @@ from zoo.registry.errors import BadFile, ZooError
 
 DataSet = MaskSet | InstanceSet | PaintedSet
 ORDER = ("train", "val", "test", WHOLE)
-INSTANCE_FORMATS = "LabelMe or AnyLabeling files, COCO JSON or a YOLO data.yaml"
+INSTANCE_FORMATS = "LabelMe or AnyLabeling files, COCO JSON, a YOLO data.yaml or a TagLab project"
+# The formats that state a photo's size, and so can be measured without the photo.
+ANY_FORMAT = ("taglab", "labelme", "coco")
+# A map is often too large to be kept with its project.
+MAP_FORMATS = ("taglab",)
 
 
 class DataSource:
-    """`instances` says which kind of truth is wanted. A segmenter can use either."""
+    """`instances` says which kind of truth is wanted. A segmenter can use either.
 
-    def __init__(self, path: str | Path, instances: bool) -> None:
+    In the formats `without_photos`, annotations are kept even if their photo is missing.
+    """
+
+    def __init__(
+        self, path: str | Path, instances: bool, without_photos: Collection[str] = ()
+    ) -> None:
         self.path, self.wants_instances = Path(path), instances
+        self.without_photos = without_photos
         if not self.path.exists():
             raise ZooError(f"The data set {path} does not exist. Check the path.")
 
@@ -36,7 +46,8 @@ class DataSource:
 
     @cached_property
     def reading(self) -> Reading | None:
-        return read_instances(self.path) if self.wants_instances or not self.holds_masks else None
+        wanted = self.wants_instances or not self.holds_masks
+        return read_instances(self.path, self.without_photos) if wanted else None
 
     @property
     def holds_truth(self) -> bool:

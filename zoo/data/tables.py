@@ -2,9 +2,13 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, TypeVar
 
 from zoo.data.class_names import name_key
 from zoo.registry.errors import BadFile
@@ -12,52 +16,147 @@ from zoo.registry.errors import BadFile
 SEPARATORS = ",;\t|"
 # How far down a title may push the header.
 HEADER_LINES = 20
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+GUARDED_STARTS = tuple(f"'{start}" for start in FORMULA_STARTS)
+NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
+Value = TypeVar("Value")
+RowWriter = Callable[[Mapping[str, Any]], object]
 
 
 def column_key(header: str) -> str:
     return name_key(header.replace("-", " ")).replace(" ", "_")
 
 
-def read_table(path: Path, key_columns: Collection[str]) -> list[dict[str, str]]:
-    """Rows by lower-case column name. The header is the first row with one of `key_columns`."""
+class Row(dict[str, str]):
+    """Cells by `column_key`. It knows its place, so that a bad cell can be named."""
+
+    __slots__ = ("line", "path")
+    line: int
+    path: Path
+
+    def parsed(self, column: str, parse: Callable[[str], Value]) -> Value:
+        try:
+            return parse(self.get(column, ""))
+        except ValueError as error:
+            raise BadFile(self.path, f"line {self.line}, column {column}: {error}") from None
+
+
+def records(path: Path, separator: str) -> Generator[tuple[int, list[str]], None, None]:
+    """Each row that is not empty, with its line number."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
+            for record in reader:
+                cells = [" ".join(cell.split()) for cell in record]
+                if any(cells):
+                    yield reader.line_num, cells
     except UnicodeDecodeError:
         raise BadFile(path, "is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    headers = []
-    try:
-        for separator in SEPARATORS:
-            rows = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
-            for number, row in enumerate(rows[:HEADER_LINES]):
-                names = [column_key(cell) for cell in row]
-                if set(names) & set(key_columns):
-                    headers.append((sum(map(bool, names)), -number, names, rows[number + 1 :]))
     except csv.Error as error:
         raise BadFile(path, f"is not a CSV table: {error}") from None
-    if not headers:
-        raise BadFile(path, f"has no column named {' or '.join(key_columns)}")
-    _, _, names, body = max(headers, key=lambda header: header[:2])
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise BadFile(path, f"has two columns named {twice[0]}")
-    table = []
-    for row in body:
-        cells = [" ".join(cell.split()) for cell in row]
-        if any(cells[len(names) :]):
-            raise BadFile(path, f"the row of {cells[0]!r} has more cells than the header")
-        if any(cells) and [column_key(cell) for cell in cells] != names:
-            table.append(dict(zip(names, cells + [""] * len(names), strict=False)))
+    except OSError as error:
+        raise BadFile(path, f"{error.strerror}. Check the path.") from None
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table on disk. Iterating reads its rows one at a time."""
+
+    path: Path
+    separator: str
+    header_line: int
+    header: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        return [column_key(cell) for cell in self.header]
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """Each column as it was typed."""
+        return {key: cell for key, cell in zip(self.columns, self.header, strict=True) if key}
+
+    def first_of(self, names: Iterable[str]) -> str | None:
+        return next(filter(self.columns.__contains__, names), None)
+
+    def __iter__(self) -> Iterator[Row]:
+        columns, width = self.columns, len(self.header)
+        for line, cells in records(self.path, self.separator):
+            if line <= self.header_line:
+                continue
+            if any(cells[width:]):
+                raise BadFile(
+                    self.path, f"line {line}, of {cells[0]!r}, has more cells than the header"
+                )
+            cells = cells[:width] + [""] * (width - len(cells))
+            # Tables that were pasted together repeat their header.
+            if not all(map(str.__eq__, map(column_key, cells), columns)):
+                row = Row(zip(columns, map(from_cell, cells), strict=True))
+                row.path, row.line = self.path, line
+                yield row
+
+
+def open_table(path: Path, key_columns: Collection[str]) -> Table:
+    """The header is the widest of the first rows that has one of `key_columns`."""
+    found, fault = [], None
+    for separator in SEPARATORS:
+        try:
+            with closing(records(path, separator)) as rows:
+                for line, cells in islice(rows, HEADER_LINES):
+                    if any(column_key(cell) in key_columns for cell in cells):
+                        found.append(Table(path, separator, line, cells))
+        except BadFile as error:
+            fault = fault or error
+    if not found:
+        raise fault or BadFile(path, f"has no column named {' or '.join(list(key_columns)[:4])}")
+    table = max(found, key=lambda each: (sum(map(bool, each.header)), -each.header_line))
+    seen = set()
+    for name in filter(None, table.columns):
+        if name in seen:
+            raise BadFile(path, f"has two columns named {name}")
+        seen.add(name)
     return table
 
 
+def read_table(path: Path, key_columns: Collection[str]) -> list[Row]:
+    return list(open_table(path, key_columns))
+
+
 def as_cell(value: Any) -> Any:
-    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if risky else value
+    risky = isinstance(value, str) and value.startswith(FORMULA_STARTS)
+    return f"'{value}" if risky and not NEGATIVE_NUMBER.fullmatch(value) else value
+
+
+def from_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith(GUARDED_STARTS) else cell
+
+
+def row_writer(file: TextIO, columns: Sequence[str], separator: str = ",") -> RowWriter:
+    writer = csv.writer(file, delimiter=separator)
+    writer.writerow(map(as_cell, columns))
+    return lambda row: writer.writerow([as_cell(row.get(column)) for column in columns])
+
+
+@contextmanager
+def table_writer(path: Path, columns: Sequence[str], separator: str = ",") -> Iterator[RowWriter]:
+    """Yields a function that writes one row. `None` and a missing key are empty cells."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        yield row_writer(file, columns, separator)
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> int:
+    """Writes rows as they come, and returns their number."""
+    count = 0
+    with table_writer(path, columns) as write:
+        for row in rows:
+            write(row)
+            count += 1
+    return count
 
 
 def table_csv(rows: Iterable[Mapping[str, Any]]) -> bytes:
     rows, text = list(rows), io.StringIO()
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    writer = csv.writer(text)
-    writer.writerow(map(as_cell, columns))
-    writer.writerows([as_cell(row.get(column)) for column in columns] for row in rows)
+    write = row_writer(text, list(dict.fromkeys(column for row in rows for column in row)))
+    for row in rows:
+        write(row)
     return text.getvalue().encode()

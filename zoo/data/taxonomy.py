@@ -5,19 +5,37 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from zoo.data.class_names import is_background, name_key
-from zoo.data.tables import column_key, read_table
+from zoo.data.tables import Table, column_key, open_table
 from zoo.registry.errors import BadFile, UnknownName, ZooError
 
 FILE_NAME = "taxonomy.csv"
 SPECIES, GENUS, GROWTH_FORM, SYNONYMS = "species", "genus", "growth_form", "synonyms"
+# CoralNet's label set.
+LABEL_SET = re.compile(r"label[ _-]?set.*\.csv")
+NAME, CODE, LABEL_ID = "name", "short_code", "label_id"
+# A name that starts with one of these is a kind of bottom, as in `Dead coral`, and has no genus.
+PLAIN_WORDS = re.compile(
+    "algae|algal|bad|bare|black|bleached|blue|branching|broken|brown|calcareous|cca|coral|coralline"
+    "|crustose|dead|encrusting|filamentous|fire|fish|fleshy|foliose|green|hard|live|loose|macro"
+    "|macroalgae|massive|mixed|no|not|old|other|recently|red|rock|rubble|sand|sea|soft|sponge|stony"
+    "|too|transect|turf|unclassified|unidentified|unknown|white"
+)
 
 
 @dataclass(frozen=True)
 class Taxonomy:
-    """`rows` are found by any of a species' names. Every column of the table is a level."""
+    """`rows` are found by any of a species' names. Every column of the table is a level.
+
+    `codes` are a label set's names, by their short codes and label ids.
+    """
 
     path: Path | None = None
     rows: dict[str, dict[str, str]] = field(default_factory=dict)
+    codes: dict[str, str] = field(default_factory=dict)
+
+    def name_of(self, label: str) -> str:
+        """The name that a point's code, or any other label, stands for."""
+        return self.codes.get(name_key(label)) or self.at(SPECIES, label)
 
     @property
     def levels(self) -> list[str]:
@@ -59,12 +77,35 @@ class Taxonomy:
 
 def first_word(name: str) -> str:
     word, *rest = name.replace("_", " ").split() or [name]
+    if PLAIN_WORDS.fullmatch(word.casefold()):
+        return name
     return word.capitalize() if rest else word
 
 
-def read_taxonomy(path: Path) -> Taxonomy:
+def read_label_set(table: Table) -> Taxonomy:
     rows: dict[str, dict[str, str]] = {}
-    for row in read_table(path, [SPECIES]):
+    codes: dict[str, str] = {}
+    for row in table:
+        keys = [row.pop(CODE), row.pop(LABEL_ID, "")]
+        if not (name := row.pop(NAME, "") or keys[0]):
+            continue
+        row[SPECIES], row[GENUS] = name, row.get(GENUS) or first_word(name)
+        if rows.setdefault(name_key(name), row) != row:
+            raise BadFile(table.path, f"has {name!r} in two rows that differ. Keep one.")
+        for key in filter(None, keys):
+            if (first := codes.setdefault(name_key(key), rows[name_key(name)][SPECIES])) != name:
+                raise BadFile(table.path, f"gives {key!r} to both {first} and {name}. Keep one.")
+    by_code = {key: rows[name_key(name)] for key, name in codes.items()}
+    return Taxonomy(table.path, by_code | rows, codes)
+
+
+def read_taxonomy(path: Path) -> Taxonomy:
+    """A table with a `species` column, or a CoralNet label set."""
+    table = open_table(path, [SPECIES, CODE])
+    if SPECIES not in table.columns:
+        return read_label_set(table)
+    rows: dict[str, dict[str, str]] = {}
+    for row in table:
         if not row[SPECIES]:
             continue
         genus, written = row.get(GENUS, ""), row[SPECIES]
@@ -78,10 +119,31 @@ def read_taxonomy(path: Path) -> Taxonomy:
     return Taxonomy(path, rows)
 
 
+def merged(labels: Taxonomy, main: Taxonomy) -> Taxonomy:
+    """A label set's rows with the columns of `main`, which may know a label by name or by code."""
+    known = {row[SPECIES]: main.rows[key] for key, row in labels.rows.items() if key in main.rows}
+    rows = {}
+    for key, row in labels.rows.items():
+        given = {level: cell for level, cell in known.get(row[SPECIES], {}).items() if cell}
+        is_code = name_key(given.get(SPECIES, "")) in labels.codes
+        if is_code and first_word(given.pop(SPECIES)) == given[GENUS]:
+            del given[GENUS]  # it was only made from the code
+        rows[key] = row | given
+    codes = {key: rows[name_key(name)][SPECIES] for key, name in labels.codes.items()}
+    by_name = {name_key(row[SPECIES]): row for row in rows.values()}
+    return Taxonomy(main.path, main.rows | by_name | rows, codes | main.codes)
+
+
 def find_taxonomy(data: Path, given: str | Path | None) -> Taxonomy:
-    """The given table, else a `taxonomy.csv` in the data set, else none."""
-    if given is not None:
-        return read_taxonomy(Path(given))
-    folder = data if data.is_dir() else data.parent
-    beside = [path for path in folder.glob("*") if path.name.lower() == FILE_NAME]
-    return read_taxonomy(beside[0]) if beside else Taxonomy()
+    """The given table, else a `taxonomy.csv` in the data set, with any `labelset.csv` there."""
+    beside = sorted((data if data.is_dir() else data.parent).glob("*.[cC][sS][vV]"))
+    main = [Path(given)] if given else [path for path in beside if path.name.lower() == FILE_NAME]
+    found = read_taxonomy(main[0]) if main else Taxonomy()
+    label_sets = [path for path in beside if LABEL_SET.fullmatch(path.name.lower())]
+    if found.codes or not label_sets:
+        return found
+    if len(label_sets) > 1:
+        first, second = label_sets[:2]
+        raise ZooError(f"{first} and {second.name} are both label sets. Name one with --taxonomy.")
+    labels = read_taxonomy(label_sets[0])
+    return merged(labels, found) if main else labels

@@ -62,6 +62,7 @@ def check_data(
     inventory = take_inventory(path, skipped, lambda name: table.at(level, name))
     entries, root = inventory.entries, path if path.is_dir() else path.parent
     names = [Path(os.path.relpath(entry.item.photo, root)).as_posix() for entry in entries]
+    looks = {index: entry.look for index, entry in enumerate(entries) if entry.look}
     alike = grouped(len(entries), alike_pairs([entry.look for entry in entries]))
     groups: dict[str, list[list[int]]] = {
         "across_splits": [],
@@ -70,15 +71,14 @@ def check_data(
     }
     flags: list[tuple[str, int]] = []
     for number, group in enumerate((each for each in alike if len(each) > 1), start=1):
-        same = len({entries[index].look.checksum for index in group}) == 1
+        same = len({looks[index].checksum for index in group}) == 1
         leaks = len({entries[index].split for index in group}) > 1
         groups["duplicates" if same else "near_duplicates"].append(group)
         groups["across_splits"] += [group] * leaks
         flag = f"{'' if same else 'near-'}duplicate {number}{', across splits' * leaks}"
         flags += ((flag, index) for index in group)
     faulty = {
-        fault: [i for i, each in enumerate(entries) if fault in each.look.faults]
-        for fault in FAULTS
+        fault: [index for index, look in looks.items() if fault in look.faults] for fault in FAULTS
     }
     flags += ((fault, index) for fault in FAULTS for index in faulty[fault])
     listed = getattr(inventory.data, "classes", [])

@@ -5,7 +5,7 @@ from typing import Any
 
 from zoo.data import taxonomy as taxa
 from zoo.data.curation.writing import FORMATS, put, write_instances
-from zoo.data.datasets import DataSource
+from zoo.data.datasets import MAP_FORMATS, DataSource
 from zoo.data.files import new_folder
 from zoo.data.layouts import WHOLE
 from zoo.data.streams import Skipped
@@ -23,7 +23,8 @@ def convert_data(
     path: str | Path, to: str, out: str | Path, level: str = "", taxonomy: str | Path | None = None
 ) -> dict[str, Any]:
     """Write the set at `path` to the new folder `out`. `not_kept` names what `to` cannot hold."""
-    to, source, skipped = format_named(to), DataSource(path, instances=True), Skipped()
+    to, skipped = format_named(to), Skipped()
+    source = DataSource(path, instances=True, without_photos=MAP_FORMATS)
     table = taxa.find_taxonomy(source.path, taxonomy)
     with new_folder(Path(out), source.path) as folder:
         data: Any = source.open(source.splits, skipped, lambda name: table.at(level, name))

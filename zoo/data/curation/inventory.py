@@ -10,7 +10,7 @@ import numpy as np
 
 from zoo.data.class_names import is_background
 from zoo.data.curation.looks import Look, look_at
-from zoo.data.datasets import DataSource
+from zoo.data.datasets import MAP_FORMATS, DataSource
 from zoo.data.decode import photo_shape
 from zoo.data.instances.instance_set import InstanceSet
 from zoo.data.layouts import WHOLE, Pair
@@ -21,12 +21,12 @@ from zoo.data.streams import Skipped, stream, tracked
 
 @dataclass(frozen=True)
 class Entry:
-    """`taxa` counts instances, or is 1 for each class in a mask."""
+    """`taxa` counts instances, or is 1 for each class in a mask. A missing map has no `look`."""
 
     item: Any
     split: str
     taxa: Counter[str]
-    look: Look
+    look: Look | None
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Inventory:
 def open_any(path: Path, skipped: Skipped, rename: Callable[[str], str]) -> Any:
     """Instances where there are any, else masks, else `None`."""
     for instances in (True, False):
-        source = DataSource(path, instances)
+        source = DataSource(path, instances, MAP_FORMATS)
         if source.holds_truth:
             return source.open(source.splits, skipped, rename)
     return None
@@ -72,7 +72,9 @@ def take_inventory(path: Path, skipped: Skipped, rename: Callable[[str], str] = 
 
     def enter(found: tuple[str, Any]) -> Entry:
         split, item = found
-        return Entry(item, split, taxa_of(item), look_at(item.photo))
+        if absent := getattr(item, "absent", ""):
+            notes.append(f"{item.source}: {absent}")
+        return Entry(item, split, taxa_of(item), None if absent else look_at(item.photo))
 
     entries = list(tracked(stream(enter, items, skipped), len(items), "Reading"))
     return Inventory(data, entries, notes)

@@ -1,5 +1,6 @@
 """What a photo looks like: its faults, and a signature that near-duplicates share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,12 +59,15 @@ def look_at(path: Path) -> Look:
     return Look(sha256_of(path), signature_of(grey), faults_of(pixels, grey, photo.shape))
 
 
-def alike_pairs(looks: list[Look]) -> list[tuple[int, int]]:
+def alike_pairs(looks: Sequence[Look | None]) -> list[tuple[int, int]]:
     """Each photo with the earlier ones that are its copies or near-copies, mirrored or not."""
-    signatures = np.array([look.signature for look in looks]).reshape(-1, BANDS**2)
+    blank = np.zeros(BANDS**2, np.float32)
+    signatures = np.array([look.signature if look else blank for look in looks]).reshape(
+        -1, BANDS**2
+    )
     mirrored = signatures * np.tile(np.array([1, -1], np.float32), BANDS**2 // 2)
     first_with: dict[str, int] = {}
-    pairs = [(first_with.setdefault(look.checksum, i), i) for i, look in enumerate(looks)]
+    pairs = [(first_with.setdefault(look.checksum, i), i) for i, look in enumerate(looks) if look]
     for start in range(0, len(looks), BLOCK):
         earlier = signatures[: start + BLOCK].T
         likeness = np.maximum(

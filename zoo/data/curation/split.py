@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,21 +14,14 @@ from zoo.data.curation.check import class_counts
 from zoo.data.curation.convert import format_named
 from zoo.data.curation.inventory import Entry, take_inventory
 from zoo.data.curation.looks import alike_pairs, grouped
-from zoo.data.curation.writing import put, write_instances, write_masks
+from zoo.data.curation.writing import FORMATS, put, write_instances, write_masks
 from zoo.data.files import new_folder
 from zoo.data.layouts import SPLIT_FOLDERS
 from zoo.data.mask_set import MaskSet
-from zoo.data.photos import SUFFIXES
+from zoo.data.photo_names import PHOTO_COLUMNS, parts_of, without_known_suffix
 from zoo.data.streams import Skipped
 from zoo.data.tables import column_key, read_table, table_csv
 from zoo.registry.errors import BadFile, UnknownName, ZooError
-
-PHOTO_COLUMNS = ("image", "photo", "file", "filename", "file_name", "image_name", "name")
-
-
-def path_key(name: str) -> tuple[str, ...]:
-    path = PureWindowsPath(name.casefold())
-    return (*path.parts[:-1], path.stem if path.suffix in SUFFIXES else path.name)
 
 
 def same_place(entries: list[Entry], table: Path, by: str | None) -> list[tuple[int, int]]:
@@ -45,11 +38,11 @@ def same_place(entries: list[Entry], table: Path, by: str | None) -> list[tuple[
     photo = next(column for column in PHOTO_COLUMNS if column in columns)
     values = defaultdict(set)
     for row in rows:
-        values[path_key(row[photo])].add(name_key(row[group]))
+        values[without_known_suffix(parts_of(row[photo]))].add(name_key(row[group]))
     first_with: dict[str, int] = {}
     pairs: list[tuple[int, int]] = []
     for index, entry in enumerate(entries):
-        key = path_key(str(entry.item.photo))
+        key = without_known_suffix(parts_of(str(entry.item.photo)))
         found = next(
             (values[key[start:]] for start in range(len(key)) if key[start:] in values), None
         )
@@ -137,7 +130,8 @@ def split_data(
         if isinstance(data, MaskSet):
             names = write_masks(folder, splits, find_class_file(entries[0].item.mask.parent))
         else:
-            names, lost = write_instances(folder, to or data.format, splits, data.classes)
+            same = data.format if data.format in FORMATS else "coco"
+            names, lost = write_instances(folder, to or same, splits, data.classes)
         rows = (
             {
                 "image": names[each.item.photo],

@@ -26,6 +26,8 @@ LOSSES = {
     "crowd": "crowd regions are left out: only COCO has them",
     "hole": "instances with holes are cut open by a seam of no width, which some tools fill",
     "pieces": "instances in several pieces are joined by a seam of no width",
+    "absent": "maps were not found, so only their outlines are written",
+    "metadata": "maps lose their scale, date and working area: only TagLab has them",
     "empty": "shapes that cover no pixel are left out",
 }
 
@@ -85,7 +87,10 @@ def write_instances(
             coco = stack.enter_context(coco_writer(folder / "annotations.json", classes, ""))
         for split, name, item in placed(splits):
             names[item.photo] = photo = name if to == "labelme" else f"images/{name}"
-            put(folder / photo, item.photo)
+            if not item.absent:
+                put(folder / photo, item.photo)
+            lost["absent"] += bool(item.absent)
+            lost["metadata"] += bool(item.metadata.given() or item.area)
             tried = [
                 (each, each.draw(item.shape, classes.index(each.label))) for each in item.regions
             ]

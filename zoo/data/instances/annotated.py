@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from zoo.data.decode import photo_shape
-from zoo.data.instance import Instance, union
+from zoo.data.instance import Box, Instance, union
 from zoo.data.instances.shapes import Shape
 from zoo.data.layouts import SPLIT_FOLDERS, WHOLE
+from zoo.data.metadata import Metadata
 from zoo.registry.errors import BadFile, first_line
 
 MAX_INSTANCES = 5000
@@ -33,7 +34,11 @@ class Region:
 
 @dataclass(frozen=True)
 class Annotated:
-    """A photo and its regions; with none it is a negative. `unused` describes what has no area."""
+    """A photo and its regions; with none it is a negative. `unused` describes what has no area.
+
+    `absent` says why the photo cannot be opened, if it cannot; `shape` is then the file's own word.
+    Where there is an `area`, only that part of the photo was annotated.
+    """
 
     name: str
     photo: Path
@@ -41,12 +46,16 @@ class Annotated:
     source: Path
     regions: list[Region]
     unused: list[str]
+    absent: str = ""
+    metadata: Metadata = field(default_factory=Metadata)
+    area: Box | None = None
+    limit: int = MAX_INSTANCES
 
     def __post_init__(self) -> None:
         if self.unused and not self.regions:  # something is there, so it is no negative
             raise BadFile(self.source, f"has no outline for {self.photo.name}: {self.unused[0]}")
-        if len(self.regions) > MAX_INSTANCES:
-            raise BadFile(self.source, f"has over {MAX_INSTANCES} instances in {self.photo.name}")
+        if len(self.regions) > self.limit:
+            raise BadFile(self.source, f"has over {self.limit} instances in {self.photo.name}")
 
 
 @dataclass
@@ -57,6 +66,12 @@ class Reading:
     declared: list[str] = field(default_factory=list)
     photos: dict[str, list[Annotated]] = field(default_factory=lambda: defaultdict(list))
     problems: dict[str, list[BadFile]] = field(default_factory=lambda: defaultdict(list))
+
+    def require_photos(self) -> None:
+        """Whatever has no photo becomes a problem."""
+        for split, found in self.photos.items():
+            self.problems[split] += (BadFile(one.source, one.absent) for one in found if one.absent)
+            found[:] = (each for each in found if not each.absent)
 
     @contextmanager
     def entry(self, split: str, source: Path) -> Iterator[list[Annotated]]:
@@ -76,6 +91,19 @@ def split_named(words: Iterable[str]) -> str:
             if word.casefold().rstrip("0123456789") in names:
                 return split
     return WHOLE
+
+
+def stand_in(
+    source: Path, stated: str, rivals: list[Path], height: object, width: object
+) -> tuple[Path, tuple[int, int], str]:
+    """For a photo that was not found: a place beside its annotations, its shape, and the cause."""
+    absent = f"its photo {stated} is missing, or several have that name"
+    shape = int(float(str(height or 0))), int(float(str(width or 0)))
+    if rivals or min(shape) <= 0:
+        raise BadFile(source, absent)
+    path = PureWindowsPath(stated)
+    parts = [path.name] if path.anchor or ".." in path.parts else path.parts
+    return source.parent.joinpath(*parts), shape, absent
 
 
 def checked_shape(photo: Path, source: Path, height: object, width: object) -> tuple[int, int]:

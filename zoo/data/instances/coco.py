@@ -7,12 +7,21 @@ from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from zoo.data.instances.annotated import Annotated, Reading, Region, checked_shape, split_named
+from zoo.data.instances.annotated import (
+    Annotated,
+    Reading,
+    Region,
+    checked_shape,
+    split_named,
+    stand_in,
+)
 from zoo.data.instances.rle import Runs
 from zoo.registry.errors import BadFile
 
 
-def photo_of(source: Path, stated: str, split: str, photos: Mapping[str, list[Path]]) -> Path:
+def photo_of(
+    source: Path, stated: str, split: str, photos: Mapping[str, list[Path]]
+) -> Path | None:
     """Of the set's photos, the one whose path ends most like `stated`, and then the nearest."""
     named = PureWindowsPath(stated.casefold())
 
@@ -26,7 +35,7 @@ def photo_of(source: Path, stated: str, split: str, photos: Mapping[str, list[Pa
     found = [path for path in photos.get(named.stem, []) if path.name.casefold() == named.name]
     found.sort(key=likeness, reverse=True)
     if not found or (len(found) > 1 and likeness(found[0]) == likeness(found[1])):
-        raise BadFile(source, f"its photo {stated} is missing, or several have that name")
+        return None
     return found[0]
 
 
@@ -79,8 +88,16 @@ def read_coco(
     for key, image in images.items():
         split = split_named([str(image.get("split", "")), *words])
         with reading.entry(split, source) as found:
-            photo = photo_of(source, image["file_name"], split, photos)
-            shape = checked_shape(photo, source, image.get("height"), image.get("width"))
+            stated, sides, absent = (
+                image["file_name"],
+                (image.get("height"), image.get("width")),
+                "",
+            )
+            if photo := photo_of(source, stated, split, photos):
+                shape = checked_shape(photo, source, *sides)
+            else:
+                rivals = photos.get(PureWindowsPath(stated).stem.casefold(), [])
+                photo, shape, absent = stand_in(source, stated, rivals, *sides)
             regions, unused = [], []
             for annotation in by_image[key]:
                 if region := region_of(annotation, names[str(annotation["category_id"])], shape):
@@ -88,7 +105,7 @@ def read_coco(
                 else:
                     unused.append(f"annotation {annotation.get('id')}, which has no outline")
             name = photo.relative_to(root).as_posix()
-            found.append(Annotated(name, photo, shape, source, regions, unused))
+            found.append(Annotated(name, photo, shape, source, regions, unused, absent))
     for key in by_image.keys() - images.keys():
         problem = BadFile(source, f"has annotations for the image id {key}, which it does not list")
         reading.problems[split_named(words)].append(problem)

@@ -3,6 +3,7 @@
 import json
 import os
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from zoo.data.instances.annotated import Reading, split_named
 from zoo.data.instances.coco import read_coco
 from zoo.data.instances.coco_writer import PREDICTED
 from zoo.data.instances.labelme import read_labelme
+from zoo.data.instances.taglab import is_taglab, read_taglab
 from zoo.data.instances.yolo import read_yolo
 from zoo.data.layouts import MASK_FOLDERS
 from zoo.data.photos import is_clutter, walk
@@ -63,7 +65,10 @@ def read_json_files(path: Path) -> Reading | None:
             if "shapes" in fields:
                 reading.format = reading.format or "labelme"
                 found.append(read_labelme(source, fields, root, photos))
-        if {"images", "annotations"} <= fields.keys() and not (
+        if is_taglab(fields):
+            reading.format = reading.format or "taglab"
+            read_taglab(source, fields, root, photos, reading)
+        elif {"images", "annotations"} <= fields.keys() and not (
             path.is_dir() and is_prediction(fields)
         ):
             reading.format = "coco"
@@ -72,7 +77,8 @@ def read_json_files(path: Path) -> Reading | None:
         if broken := [each for problems in reading.problems.values() for each in problems]:
             raise broken[0]
         return None
-    if path.is_dir():
+    # Beside a TagLab project lie depth maps and previews, which nobody means to annotate.
+    if path.is_dir() and reading.format != "taglab":
         name_strays(reading, root, [photo for each in photos.values() for photo in each])
     return reading
 
@@ -88,12 +94,17 @@ def name_strays(reading: Reading, root: Path, photos: list[Path]) -> None:
             reading.problems[split].append(BadFile(photo, "has no usable annotation"))
 
 
-def read_instances(path: Path) -> Reading | None:
-    """A folder, a `data.yaml` or a COCO file. `None` if it holds no instance annotations."""
+def read_instances(path: Path, without_photos: Collection[str] = ()) -> Reading | None:
+    """A folder or one file of annotations. `None` if it holds no instances.
+
+    In the formats `without_photos`, annotations are kept even if their photo is missing.
+    """
     path = Path(os.path.normpath(path.absolute()))
     description = yolo_description(path)
     reading = read_yolo(*description) if description else read_json_files(path)
     if reading:
+        if reading.format not in without_photos:
+            reading.require_photos()
         for split, found in reading.photos.items():
             counts = Counter(each.photo for each in found)
             if twice := [each for each in found if counts[each.photo] > 1]:

@@ -65,21 +65,21 @@ class PaintedSet:
 
     def truth(self, item: Annotated, shape: tuple[int, int], classes: Sequence[str]) -> np.ndarray:
         found = self.instances.truth(item, shape, classes)
-        if len(classes) == 1:
-            return painted(((each, 1) for each in found), shape, shape)
-        rest = next(
-            (label for label, name in enumerate(classes) if is_background(name)), UNLABELLED
-        )
-        labels = painted(((each, each.label + 1) for each in found), shape, shape) - 1
-        return np.where(labels < 0, rest, labels).astype(np.int16)
+        backgrounds = (label for label, name in enumerate(classes) if is_background(name))
+        # Alone, a class is 1 on a background of 0.
+        first, rest = (1, 0) if len(classes) == 1 else (0, next(backgrounds, UNLABELLED))
+        drawn = painted(((each, first + each.label + 1) for each in found), shape, shape)
+        # Nobody looked outside a working area, so what is not outlined there is not background.
+        left, top, right, bottom = item.area or (0, 0, shape[1], shape[0])
+        labels = np.full(shape, UNLABELLED, np.int16)
+        labels[top:bottom, left:right] = rest
+        return np.where(drawn > 0, drawn - 1, labels)
 
 
-def spellings(reading: Reading) -> tuple[dict[str, str], list[str]]:
+def chosen_spellings(declared: list[str], counts: Counter[str]) -> tuple[dict[str, str], list[str]]:
     """The commonest spelling stands for those that differ only in case, spaces or underscores."""
-    found = (each for photos in reading.photos.values() for each in photos)
-    counts = Counter(region.label for each in found for region in each.regions)
     variants = defaultdict(list)
-    for name in dict.fromkeys([*reading.declared, *sorted(counts, key=name_key)]):
+    for name in dict.fromkeys([*declared, *sorted(counts, key=name_key)]):
         variants[name_key(name)].append(name)
     chosen: dict[str, str] = {}
     notes = []
@@ -98,7 +98,9 @@ def instance_set(
     splits: Collection[str],
     rename: Callable[[str], str],
 ) -> InstanceSet:
-    chosen, notes = spellings(reading)
+    found = (each for photos in reading.photos.values() for each in photos)
+    counts = Counter(region.label for each in found for region in each.regions)
+    chosen, notes = chosen_spellings(reading.declared, counts)
     by_key: dict[str, str] = {}
     names = {
         old: by_key.setdefault(name_key(rename(new)), rename(new)) for old, new in chosen.items()

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from zoo.data.class_names import name_key
-from zoo.data.instances.annotated import Annotated, Region, checked_shape
+from zoo.data.instances.annotated import Annotated, Region, checked_shape, stand_in
 from zoo.data.instances.shapes import Bitmap, Circle, Polygon, Shape
-from zoo.registry.errors import BadFile
 
 
 def piece_of(shape: Mapping[str, Any], source: Path) -> Shape | None:
@@ -33,7 +32,7 @@ def piece_of(shape: Mapping[str, Any], source: Path) -> Shape | None:
     return Polygon(points) if kind in areas and len(points) >= 3 else None
 
 
-def photo_of(source: Path, stated: str, photos: Mapping[str, list[Path]]) -> Path:
+def photo_of(source: Path, stated: str, photos: Mapping[str, list[Path]]) -> Path | None:
     """`photos` are the set's own, by lower-case stem. Nothing outside the set is ever opened."""
     named = PureWindowsPath(stated)
     pointed = (source.parent / named.as_posix()).resolve()
@@ -45,17 +44,20 @@ def photo_of(source: Path, stated: str, photos: Mapping[str, list[Path]]) -> Pat
         [path for path in as_named if path.parent == source.parent],
         [path for path in as_named if path.name.casefold() == named.name.casefold()],
     )
-    for found in choices:
-        if len(found) == 1:
-            return found[0]
-    raise BadFile(source, f"its photo {named.name} is missing, or several have that name")
+    return next((found[0] for found in choices if len(found) == 1), None)
 
 
 def read_labelme(
     source: Path, fields: Mapping[str, Any], root: Path, photos: Mapping[str, list[Path]]
 ) -> Annotated:
-    photo = photo_of(source, fields.get("imagePath") or source.name, photos)
-    size = checked_shape(photo, source, fields.get("imageHeight"), fields.get("imageWidth"))
+    stated, absent = PureWindowsPath(fields.get("imagePath") or source.name), ""
+    sides = fields.get("imageHeight"), fields.get("imageWidth")
+    if photo := photo_of(source, str(stated), photos):
+        size = checked_shape(photo, source, *sides)
+    else:
+        rivals = photos.get(stated.stem.casefold(), [])
+        photo, size, absent = stand_in(source, stated.name, rivals, *sides)
+        photo = photo.with_stem(source.stem)  # renamed files would all name the old photo
     regions: dict[tuple[object, ...], Region] = {}
     unused = []
     for number, shape in enumerate(fields["shapes"] or [], start=1):
@@ -71,7 +73,7 @@ def read_labelme(
         key = (number,) if group is None else (name_key(label), group)
         regions.setdefault(key, Region(label, [])).pieces.append(piece)
     name = photo.relative_to(root).as_posix()
-    return Annotated(name, photo, size, source, list(regions.values()), unused)
+    return Annotated(name, photo, size, source, list(regions.values()), unused, absent)
 
 
 def labelme_json(

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from zoo.data.decode import opened
-from zoo.data.instance import Instance, trimmed
+from zoo.data.instance import Instance, trimmed, union
 from zoo.data.opencv import cv2
 
 
@@ -46,6 +46,23 @@ class Polygon:
         crossings = np.zeros((rows.max() - top + 1, columns.max() - left + 1), bool)
         np.logical_xor.at(crossings, (rows - top, columns - left), True)
         return trimmed(left, top, np.logical_xor.accumulate(crossings, axis=1))
+
+
+@dataclass(frozen=True)
+class Holed:
+    """A polygon less its `holes`, which may overlap each other or its edge."""
+
+    outer: Polygon
+    holes: list[Polygon]
+
+    def draw(self, shape: tuple[int, int]) -> Instance | None:
+        if not (whole := self.outer.draw(shape)):
+            return None
+        holes = [each for hole in self.holes if (each := hole.draw(shape))]
+        both = union([whole, *holes])
+        for hole in holes:
+            both.mask[hole.window_within(both.box)] &= ~hole.mask
+        return trimmed(*both.box[:2], both.mask)
 
 
 @dataclass(frozen=True)

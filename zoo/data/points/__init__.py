@@ -1,0 +1,1 @@
+"""Point counts: labelled points on photos, from CoralNet and CPCe."""

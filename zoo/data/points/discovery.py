@@ -1,0 +1,159 @@
+"""Works out whether a path holds point counts, and reads them onto their photos."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from zoo.data.class_names import name_key
+from zoo.data.instances.instance_set import chosen_spellings
+from zoo.data.metadata_table import some_of
+from zoo.data.photo_names import PhotoIndex, parts_of
+from zoo.data.photos import walk
+from zoo.data.points.coralnet import open_export, read_coralnet
+from zoo.data.points.cpce import CpceFile, read_cpce
+from zoo.data.points.point_set import PointCount, PointSet
+from zoo.data.stored_frame import StoredFrame
+from zoo.data.streams import Skipped
+from zoo.data.tables import Table
+from zoo.data.taxonomy import Taxonomy, find_taxonomy
+from zoo.registry.errors import BadFile, ZooError
+
+TABLE_SUFFIXES, CPCE_SUFFIX = {".csv", ".tsv", ".txt"}, ".cpc"
+log = logging.getLogger(__name__)
+
+
+def point_files(path: Path) -> Iterator[Path | Table]:
+    """CPCe files, and CoralNet exports as tables."""
+    # Below a folder `.txt` is not tried: YOLO's labels have that suffix, a file for each photo.
+    found = walk(path, {".csv", ".tsv", CPCE_SUFFIX}) if path.is_dir() else [""] * path.is_file()
+    for file in (path / name for name in found):
+        if file.suffix.lower() == CPCE_SUFFIX:
+            yield file
+        elif file.suffix.lower() in TABLE_SUFFIXES and (table := open_export(file)):
+            yield table
+
+
+def holds_points(path: str | Path) -> bool:
+    """Whether `path` is a CoralNet export or a CPCe file, or a folder with one at any depth."""
+    return any(point_files(Path(path)))
+
+
+class Placer:
+    """Puts points on the photos below `root`. Nothing outside it is ever opened."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, self.names = root, list(walk(root))
+        self.index = PhotoIndex(self.names, root)
+        self.spoken_of: set[str] = set()
+        self.misfits: list[str] = []
+
+    def beside(self, source: Path, name: str) -> str:
+        return PurePosixPath(source.parent.relative_to(self.root).as_posix(), name).as_posix()
+
+    def photos_for(self, source: Path, *typed: str) -> list[str]:
+        """Photos in or below the file's own folder come before those elsewhere."""
+        folder = self.beside(source, "").removeprefix(".")
+        for name in typed:
+            found, lead = self.index.matches(self.beside(source, name))
+            if found and not (lead and folder):
+                return found
+        for name in typed:
+            if found := self.index.matches(name)[0]:
+                return [each for each in found if each.startswith(f"{folder}/")] or found
+        return []
+
+    def place(self, count: PointCount, cpce: CpceFile | None = None) -> PointCount:
+        # A pair that was renamed together still names the old photo.
+        typed = (cpce.path.stem, cpce.photo) if cpce else (count.name,)
+        found = self.photos_for(count.source, *typed)
+        self.spoken_of.update(found)
+        if len(found) != 1:
+            absent = f"its photo {count.name} is missing"
+            if found:
+                absent = f"its photo {count.name} could be {found[0]} or {found[1]}"
+                self.misfits.append(absent)
+            return replace(count, name=self.beside(count.source, count.name), absent=absent)
+        count, photo = replace(count, name=found[0]), self.root / found[0]
+        try:
+            if cpce:
+                return cpce.placed(count.name, photo)
+            return count.placed(photo, StoredFrame.of(photo))
+        except BadFile as error:
+            self.misfits.append(f"{count.name}: {error.reason}")
+            return replace(count, absent=self.misfits[-1])
+
+
+def counts_in(file: Path | Table, placer: Placer, skipped: Skipped) -> list[PointCount]:
+    if isinstance(file, Table):
+        return [placer.place(count) for count in read_coralnet(file, skipped)]
+    try:
+        cpce = read_cpce(file)
+    except BadFile as error:
+        skipped.add(error)
+        placer.spoken_of.update(placer.photos_for(file, file.stem))
+        return []
+    return [placer.place(cpce.count(cpce.photo or file.stem), cpce)]
+
+
+def confirmed(counts: list[PointCount], skipped: Skipped) -> list[PointCount]:
+    """A photo on which no person labelled a point is never a zero."""
+    sources: dict[tuple[str, ...], PointCount] = {}
+    for count in counts:
+        if not count.labels:
+            cause = "only a machine's guesses" if count.guesses else "no labelled point"
+            skipped.add(BadFile(count.source, f"{count.name} has {cause}"))
+        elif (first := sources.setdefault(parts_of(count.name), count)) is not count:
+            raise ZooError(
+                f"{count.name} is annotated twice, by {first.source} and {count.source}. "
+                "Name one file, or move the other away."
+            )
+    return list(sources.values())
+
+
+def named(
+    counts: list[PointCount], taxonomy: Taxonomy
+) -> tuple[list[PointCount], list[str], list[str]]:
+    """The counts with names in place of codes, the classes, and notes on the labels."""
+    used = Counter(label for count in counts for label in count.labels)
+    chosen, notes = chosen_spellings([], used)
+    names = {label: taxonomy.name_of(chosen[label]) for label in used}
+    listed = list(dict.fromkeys(taxonomy.codes.values()))
+    others = sorted(set(names.values()) - set(listed), key=name_key)
+    if listed and others:
+        notes.append(f"labels that the label set lacks are kept as they are: {some_of(others)}")
+    counts = [replace(each, labels=[names[label] for label in each.labels]) for each in counts]
+    return counts, listed + others, notes
+
+
+def read_points(path: str | Path, skipped: Skipped, taxonomy: str | Path | None = None) -> PointSet:
+    """Every point count at `path`. Photos are used where they are found, but none is needed."""
+    path = Path(os.path.normpath(Path(path).absolute()))
+    files = list(point_files(path))
+    if not files:
+        raise ZooError(
+            f"{path} holds no point counts. It needs CPCe's .cpc files, or a CoralNet export "
+            "with the columns Name, Row, Column and Label."
+        )
+    tables = [file for file in files if isinstance(file, Table)]
+    placer = Placer(path if path.is_dir() else path.parent)
+    counts = [count for file in files for count in counts_in(file, placer, skipped)]
+    counts = confirmed(counts, skipped)
+    if not counts:
+        raise ZooError(f"No photo in {path} has a point that a person labelled.")
+    for name in placer.names if path.is_dir() else ():
+        if name not in placer.spoken_of:
+            skipped.add(BadFile(path / name, "has no usable points"))
+    table = find_taxonomy(tables[0].path if tables else path, taxonomy)
+    counts, classes, notes = named(counts, table)
+    if partial := [each.name for each in counts if each.guesses or each.unlabelled]:
+        notes.append(f"unlabelled points and a machine's guesses are left out: {some_of(partial)}")
+    if placer.misfits:
+        notes.append(f"points are counted, but lie on no photo: {some_of(placer.misfits)}")
+    for note in notes:
+        log.warning("%s", note)
+    paths = [file.path if isinstance(file, Table) else file for file in files]
+    kind = "coralnet" if tables else "cpce"
+    return PointSet(path, kind, counts, classes, table, paths, notes, tables)

@@ -1,0 +1,86 @@
+"""What every point-count format is read into."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from zoo.data.metadata import Metadata
+from zoo.data.metadata_columns import RowReader
+from zoo.data.metadata_table import metadata_by_photo
+from zoo.data.stored_frame import StoredFrame
+from zoo.data.streams import Skipped
+from zoo.data.tables import Row, Table
+from zoo.data.taxonomy import Taxonomy
+from zoo.registry.errors import BadFile
+
+
+@dataclass(frozen=True)
+class PointCount:
+    """One photo's points that a person labelled: `xy` are pixel indices, one row for each label.
+
+    With a `photo` they are on the upright photo of `shape`. Without one they are as the file gave
+    them, and `absent` says why. A machine's `guesses` and `unlabelled` points are only counted.
+    """
+
+    name: str
+    source: Path
+    xy: np.ndarray
+    labels: list[str]
+    guesses: int = 0
+    unlabelled: int = 0
+    photo: Path | None = None
+    shape: tuple[int, int] | None = None
+    absent: str = ""
+    # The export's first row for this photo, which holds the photo's own columns.
+    row: Row | None = field(default=None, repr=False)
+
+    @property
+    def status(self) -> str:
+        return "Partially confirmed" if self.guesses or self.unlabelled else "Confirmed"
+
+    def counts(self) -> Counter[str]:
+        return Counter(self.labels)
+
+    def cover(self) -> dict[str, float]:
+        """Each label's share of the labelled points, from 0 to 1."""
+        return {label: count / len(self.labels) for label, count in self.counts().items()}
+
+    def placed(self, photo: Path, frame: StoredFrame) -> "PointCount":
+        """The same points, moved from the photo as it is stored onto the upright one."""
+        if len(outside := self.xy[(self.xy >= (frame.width, frame.height)).any(1)]):
+            raise BadFile(
+                photo,
+                f"is {frame.width}x{frame.height}, but has a point at column {outside[0, 0]}, "
+                f"row {outside[0, 1]}. It may be a reduced copy.",
+            )
+        xy = frame.upright(self.xy + 0.5).astype(np.int32)
+        return replace(self, xy=xy, photo=photo, shape=frame.shape, absent="")
+
+
+@dataclass(frozen=True)
+class PointSet:
+    source: Path
+    format: str
+    photos: list[PointCount]
+    classes: list[str]
+    taxonomy: Taxonomy
+    files: list[Path]
+    notes: list[str]
+    tables: list[Table] = field(default_factory=list, repr=False)
+
+    def with_photos(self, skipped: Skipped) -> list[PointCount]:
+        """The counts whose points lie on a photo. The others are named."""
+        for each in self.photos:
+            if each.photo is None:
+                skipped.add(BadFile(each.source, each.absent))
+        return [each for each in self.photos if each.photo]
+
+    def metadata(self) -> dict[str, Metadata]:
+        """What a CoralNet export says of each photo: its date, depth, position, height and site."""
+        found = {}
+        for table in self.tables:
+            rows = {e.name: e.row for e in self.photos if e.row and e.source == table.path}
+            found |= metadata_by_photo(RowReader(table, rows.values()), rows.items())
+        return found

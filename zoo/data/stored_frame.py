@@ -1,0 +1,33 @@
+"""Coordinates from tools that ignore EXIF orientation, moved onto the upright photo."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from zoo.data.decode import opened, orientation
+
+
+@dataclass(frozen=True)
+class StoredFrame:
+    """A photo's size as its file stores it, and its EXIF orientation."""
+
+    width: int
+    height: int
+    turn: int = 1
+
+    @classmethod
+    def of(cls, photo: Path) -> "StoredFrame":
+        with opened(photo) as image:
+            return cls(*image.size, orientation(image))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The upright (height, width)."""
+        return (self.width, self.height) if self.turn > 4 else (self.height, self.width)
+
+    def upright(self, points: np.ndarray) -> np.ndarray:
+        """(x, y) `points`, measured from the picture's corner: a pixel's centre is at 0.5."""
+        points = points[:, ::-1] if self.turn > 4 else points
+        mirrored = np.array([self.turn in (2, 3, 6, 7), self.turn in (3, 4, 7, 8)])
+        return np.where(mirrored, self.shape[::-1] - points, points)
