@@ -8,7 +8,7 @@ from typing import Any
 
 from zoo.data import units
 from zoo.data.cells import decimal_mark, plain
-from zoo.data.dates import DAY, MONTH, date_order, parse_date
+from zoo.data.dates import DAY, MONTH, YEAR, date_order, parse_date
 from zoo.data.metadata import Metadata
 from zoo.data.tables import Row, Table
 from zoo.registry.errors import BadFile
@@ -33,7 +33,7 @@ PATTERNS = [
     ("position", r"position|gps|coordinates|lat (?:per )?long?"),
     ("cm_per_px", rf"(?:{SCALE} )?(?:in )?(?P<unit>\w+ (?:per )?{units.PIXEL})"),
     ("cm_per_px", rf"(?:{SCALE} )?(?:in )?(?P<unit>{units.PIXEL} (?:per )?\w+)"),
-    ("pixel_size", rf"{SCALE}{SPAN}"),
+    ("pixel_size", rf"(?:resolution|gsd|pixel size){SPAN}"),
     ("cm_per_px", "scale|gsd|pixel size"),
     ("width_cm", rf"(?:(?:image|photo|frame) )?width{SPAN}"),
     ("height_cm", rf"(?:(?:image|photo|frame) )?height{SPAN}"),
@@ -42,6 +42,7 @@ PATTERNS = [
     ("quadrat", "quadrat"),
 ]
 DATE_FORM = re.compile(r" (?:per )?((?:dd?|mm?|yy|yyyy)(?: per | |$)|[dmy]{3,8}$)+$")
+DEEPEST_M = 11_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def find_columns(table: Table) -> dict[str, Column]:
             words, unit = words_of(header), ""
             if field == "date" and (form := DATE_FORM.search(words)):
                 first = form[0].removeprefix(" per").strip()[0]
-                words, unit = words[: form.start()], {"d": DAY, "m": MONTH}.get(first, "")
+                words, unit = words[: form.start()], {"d": DAY, "m": MONTH, "y": YEAR}[first]
             if not (match := re.fullmatch(pattern, words)):
                 continue
             unit = match.groupdict().get("unit") or unit
@@ -80,6 +81,8 @@ def find_columns(table: Table) -> dict[str, Column]:
 
 def depth_of(text: str, unit: str, mark: str) -> float | None:
     depth = units.parse_length(text, unit or "m", mark, into="m")
+    if depth and abs(depth) > DEEPEST_M:
+        raise ValueError(f"{text!r} is deeper than the sea. Leave an unknown depth empty.")
     return depth and abs(depth)  # some loggers count downwards
 
 
@@ -107,6 +110,9 @@ class RowReader:
         for row in rows:
             for field, column in self.columns.items():
                 cells[field].add(row[column.key])
+        if "depth_m" in cells:  # a row of units under the header may put depths in feet
+            for unit in units.CENTIMETRES.keys() & map(words_of, cells["depth_m"]):
+                self.columns["depth_m"] = Column(self.columns["depth_m"].key, unit)
         # A plain `quadrat` column mostly numbers the quadrats, and `position` may be on the tape.
         for field, sign in (("quadrat", r"\d ?[x\u00d7] ?\d"), ("position", r"\d\W.*[ ,;/].*\d")):
             if not any(re.search(sign, plain(cell)) for cell in cells.get(field, ())):
@@ -119,7 +125,12 @@ class RowReader:
             if field not in ("site", "transect", "date", "position")
         }
         usual = decimal_mark(number for each in numbers.values() for number in each)
-        self.marks = {field: decimal_mark(each) or usual for field, each in numbers.items()}
+        # Other columns can vouch for a decimal comma, but never make a value 1,000 times larger.
+        comma = usual == "," or (not usual and table.separator == ";")
+        self.marks = {
+            field: decimal_mark(each) or "," * (comma and "." not in "".join(each))
+            for field, each in numbers.items()
+        }
         self.order = date_order(cells.get("date", ()))
         self.parsers = {
             field: self.parser(field, column.unit) for field, column in self.columns.items()

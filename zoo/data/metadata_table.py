@@ -27,6 +27,10 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
+def place_key(name: str) -> str:
+    return name_key(name).replace("\u2019", "'")
+
+
 def matched_rows(
     table: Table, column: str, index: PhotoIndex, strays: list[str]
 ) -> Iterator[tuple[str, Row]]:
@@ -57,8 +61,8 @@ def metadata_by_photo(reader: RowReader, rows: Iterable[tuple[str, Row]]) -> dic
         own = reader.read(row)
         own = replace(
             own,
-            site=sites.setdefault(name_key(own.site), own.site),
-            transect=transects.setdefault(name_key(own.transect), own.transect),
+            site=sites.setdefault(place_key(own.site), own.site),
+            transect=transects.setdefault(place_key(own.transect), own.transect),
         )
         if earlier := by_photo.get(name):
             before = earlier.given()

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -41,13 +41,15 @@ class Row(dict[str, str]):
             raise BadFile(self.path, f"line {self.line}, column {column}: {error}") from None
 
 
-def records(path: Path, separator: str) -> Generator[tuple[int, list[str]], None, None]:
+def records(
+    path: Path, separator: str, errors: str = "strict"
+) -> Generator[tuple[int, list[str]], None, None]:
     """Each row that is not empty, with its line number."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with path.open(encoding="utf-8-sig", errors=errors, newline="") as file:
             reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
             for record in reader:
-                cells = [" ".join(cell.split()) for cell in record]
+                cells = [" ".join(cell.replace("\0", " ").split()) for cell in record]
                 if any(cells):
                     yield reader.line_num, cells
     except UnicodeDecodeError:
@@ -96,20 +98,27 @@ class Table:
                 yield row
 
 
-def open_table(path: Path, key_columns: Collection[str]) -> Table:
+def find_table(path: Path, key_columns: Collection[str]) -> Table | None:
     """The header is the widest of the first rows that has one of `key_columns`."""
-    found, fault = [], None
+    found = []
     for separator in SEPARATORS:
-        try:
-            with closing(records(path, separator)) as rows:
-                for line, cells in islice(rows, HEADER_LINES):
-                    if any(column_key(cell) in key_columns for cell in cells):
-                        found.append(Table(path, separator, line, cells))
-        except BadFile as error:
-            fault = fault or error
-    if not found:
-        raise fault or BadFile(path, f"has no column named {' or '.join(list(key_columns)[:4])}")
-    table = max(found, key=lambda each: (sum(map(bool, each.header)), -each.header_line))
+        # Faults are named when the rows are read, so a faulty table is never taken for another.
+        with suppress(BadFile), closing(records(path, separator, errors="replace")) as rows:
+            for line, cells in islice(rows, HEADER_LINES):
+                if any(column_key(cell) in key_columns for cell in cells):
+                    found.append(Table(path, separator, line, cells))
+    return max(found, key=lambda one: (sum(map(bool, one.header)), -one.header_line), default=None)
+
+
+def require_text(path: Path) -> None:
+    with closing(records(path, SEPARATORS[0])) as rows:
+        next(rows, None)
+
+
+def open_table(path: Path, key_columns: Collection[str]) -> Table:
+    if not (table := find_table(path, key_columns)):
+        require_text(path)
+        raise BadFile(path, f"has no column named {' or '.join(list(key_columns)[:4])}")
     seen = set()
     for name in filter(None, table.columns):
         if name in seen:

@@ -86,7 +86,7 @@ def read_label_set(table: Table) -> Taxonomy:
     rows: dict[str, dict[str, str]] = {}
     codes: dict[str, str] = {}
     for row in table:
-        keys = [row.pop(CODE), row.pop(LABEL_ID, "")]
+        keys = [row.pop(CODE), row.pop(LABEL_ID, "").removesuffix(".0")]
         if not (name := row.pop(NAME, "") or keys[0]):
             continue
         row[SPECIES], row[GENUS] = name, row.get(GENUS) or first_word(name)

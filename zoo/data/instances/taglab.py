@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.data.cells import parse_number
+from zoo.data.cells import parse_number, plain
 from zoo.data.dates import parse_date
 from zoo.data.instance import Box
 from zoo.data.instances.annotated import Annotated, Reading, Region, split_named
@@ -42,7 +42,7 @@ def ring(contour: str | list[Any], frame: StoredFrame) -> Polygon:
 
 
 def map_path(image: Fields) -> PurePosixPath:
-    colour = [each for each in image.get("channels") or [] if each.get("type", "RGB") == "RGB"]
+    colour = [each for each in image.get("channels") or [] if "rgb" in plain(each["type"])]
     stated = colour[0]["filename"] if colour else image.get("name") or image["id"]
     path = PureWindowsPath(str(stated))
     return PurePosixPath(*(part for part in path.parts if part not in (path.anchor, "..")))
@@ -84,6 +84,8 @@ def working_area(stated: list[float] | None, frame: StoredFrame) -> Box | None:
     if not stated:
         return None
     top, left, width, height = map(float, stated)
+    if not np.isfinite(top + left + width + height):
+        raise ValueError("the working area is not made of numbers")
     corners = frame.upright(np.array([[left, top], [left + width, top + height]]))
     x, y, right, bottom = np.sort(corners, 0).clip(0, frame.shape[::-1]).round().astype(int).flat
     return (int(x), int(y), int(right), int(bottom)) if x < right and y < bottom else None

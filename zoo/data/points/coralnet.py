@@ -10,10 +10,11 @@ from zoo.data.cells import parse_whole
 from zoo.data.photo_names import PHOTO_COLUMNS, Parts, parts_of
 from zoo.data.points.point_set import PointCount
 from zoo.data.streams import Skipped
-from zoo.data.tables import Row, Table, open_table
+from zoo.data.tables import Row, Table, find_table, open_table, require_text
 from zoo.registry.errors import BadFile
 
 NAME_COLUMNS = ("name", *PHOTO_COLUMNS)
+X_COLUMNS = ("column", "col")
 LABEL_COLUMNS = ("label_code", "label", "label_id")
 MACHINE = "robot"
 MAX_COORDINATE = 2**31 - 1
@@ -31,22 +32,12 @@ class Tally:
 
 def open_export(path: Path) -> Table | None:
     """`None` if the file is some other table."""
-    try:
-        table = open_table(path, ["row"])
-    except BadFile:
-        # An export that cannot be read must be named, never passed over.
-        if not path.stem.casefold().startswith("annotations") or not is_unreadable(path):
-            return None
-        raise
-    return table if table.first_of(["column", "col"]) and table.first_of(NAME_COLUMNS) else None
-
-
-def is_unreadable(path: Path) -> bool:
-    try:
-        open_table(path, NAME_COLUMNS)
-    except BadFile as error:
-        return not error.reason.startswith("has no column")
-    return False
+    table = find_table(path, ["row"])
+    if table and table.first_of(X_COLUMNS) and table.first_of(NAME_COLUMNS):
+        return open_table(path, ["row"])
+    if "annotations" in path.stem.casefold():
+        require_text(path)
+    return None
 
 
 def coordinate(text: str) -> int:
@@ -61,11 +52,13 @@ def read_coralnet(table: Table, skipped: Skipped) -> list[PointCount]:
     name, label = table.first_of(NAME_COLUMNS) or "", table.first_of(LABEL_COLUMNS)
     if label is None:
         raise BadFile(table.path, "has points but no column named Label or Label code.")
-    axes = (table.first_of(["column", "col"]) or "", "row")
+    axes = (table.first_of(X_COLUMNS) or "", "row")
     by_key: dict[Parts, Tally] = {}
     by_name: dict[str, Tally] = {}
     for row in table:
         if not row[name]:
+            if not any(row[axis][:1].isdigit() for axis in axes):  # a remark, or a row of units
+                continue
             raise BadFile(table.path, f"line {row.line} names no photo. Fill in every row's Name.")
         if (tally := by_name.get(row[name])) is None:
             tally = by_name[row[name]] = by_key.setdefault(parts_of(row[name]), Tally(row))

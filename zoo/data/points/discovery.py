@@ -5,17 +5,17 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from zoo.data.class_names import name_key
 from zoo.data.instances.instance_set import chosen_spellings
 from zoo.data.metadata_table import some_of
-from zoo.data.photo_names import PhotoIndex, parts_of
+from zoo.data.photo_names import parts_of
 from zoo.data.photos import walk
 from zoo.data.points.coralnet import open_export, read_coralnet
-from zoo.data.points.cpce import CpceFile, read_cpce
+from zoo.data.points.cpce import read_cpce
+from zoo.data.points.placing import Placer
 from zoo.data.points.point_set import PointCount, PointSet
-from zoo.data.stored_frame import StoredFrame
 from zoo.data.streams import Skipped
 from zoo.data.tables import Table
 from zoo.data.taxonomy import Taxonomy, find_taxonomy
@@ -39,51 +39,6 @@ def point_files(path: Path) -> Iterator[Path | Table]:
 def holds_points(path: str | Path) -> bool:
     """Whether `path` is a CoralNet export or a CPCe file, or a folder with one at any depth."""
     return any(point_files(Path(path)))
-
-
-class Placer:
-    """Puts points on the photos below `root`. Nothing outside it is ever opened."""
-
-    def __init__(self, root: Path) -> None:
-        self.root, self.names = root, list(walk(root))
-        self.index = PhotoIndex(self.names, root)
-        self.spoken_of: set[str] = set()
-        self.misfits: list[str] = []
-
-    def beside(self, source: Path, name: str) -> str:
-        return PurePosixPath(source.parent.relative_to(self.root).as_posix(), name).as_posix()
-
-    def photos_for(self, source: Path, *typed: str) -> list[str]:
-        """Photos in or below the file's own folder come before those elsewhere."""
-        folder = self.beside(source, "").removeprefix(".")
-        for name in typed:
-            found, lead = self.index.matches(self.beside(source, name))
-            if found and not (lead and folder):
-                return found
-        for name in typed:
-            if found := self.index.matches(name)[0]:
-                return [each for each in found if each.startswith(f"{folder}/")] or found
-        return []
-
-    def place(self, count: PointCount, cpce: CpceFile | None = None) -> PointCount:
-        # A pair that was renamed together still names the old photo.
-        typed = (cpce.path.stem, cpce.photo) if cpce else (count.name,)
-        found = self.photos_for(count.source, *typed)
-        self.spoken_of.update(found)
-        if len(found) != 1:
-            absent = f"its photo {count.name} is missing"
-            if found:
-                absent = f"its photo {count.name} could be {found[0]} or {found[1]}"
-                self.misfits.append(absent)
-            return replace(count, name=self.beside(count.source, count.name), absent=absent)
-        count, photo = replace(count, name=found[0]), self.root / found[0]
-        try:
-            if cpce:
-                return cpce.placed(count.name, photo)
-            return count.placed(photo, StoredFrame.of(photo))
-        except BadFile as error:
-            self.misfits.append(f"{count.name}: {error.reason}")
-            return replace(count, absent=self.misfits[-1])
 
 
 def counts_in(file: Path | Table, placer: Placer, skipped: Skipped) -> list[PointCount]:
@@ -138,7 +93,8 @@ def read_points(path: str | Path, skipped: Skipped, taxonomy: str | Path | None 
             "with the columns Name, Row, Column and Label."
         )
     tables = [file for file in files if isinstance(file, Table)]
-    placer = Placer(path if path.is_dir() else path.parent)
+    paths = [file.path if isinstance(file, Table) else file for file in files]
+    placer = Placer(path if path.is_dir() else path.parent, paths)
     counts = [count for file in files for count in counts_in(file, placer, skipped)]
     counts = confirmed(counts, skipped)
     if not counts:
@@ -154,6 +110,5 @@ def read_points(path: str | Path, skipped: Skipped, taxonomy: str | Path | None 
         notes.append(f"points are counted, but lie on no photo: {some_of(placer.misfits)}")
     for note in notes:
         log.warning("%s", note)
-    paths = [file.path if isinstance(file, Table) else file for file in files]
     kind = "coralnet" if tables else "cpce"
     return PointSet(path, kind, counts, classes, table, paths, notes, tables)
