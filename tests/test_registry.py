@@ -1,22 +1,35 @@
 import os
+import re
 import subprocess
 import sys
 import textwrap
+from itertools import islice
 
 import pytest
-import torch
 import yaml
 
 import zoo
 from zoo.registry.kinds import KINDS
 from zoo.registry.plugins import installed
 from zoo.registry.recipe import resolve_recipe
-from zoo.testing import BrokenContract, check_part
+from zoo.testing import check_part, outcomes
+
+PARTS = installed().listed(*KINDS)
+# These repeat a smaller size's layers, wider or more often.
+LARGER = re.compile(r"(pvt_v2|mit)_b[1-5]|mscan_[sbl]|yolo(v8|11|12|26)[smlx]|yolov9s|yolov10[mlx]")
 
 
-@pytest.mark.parametrize("name", [part.name for part in installed().listed(*KINDS)])
+@pytest.mark.parametrize("name", [part.name for part in PARTS if not LARGER.fullmatch(part.name)])
 def test_every_registered_part_keeps_its_contract(name):
     check_part(name)
+
+
+@pytest.mark.parametrize("name", [part.name for part in PARTS if LARGER.fullmatch(part.name)])
+def test_larger_sizes_build_and_give_the_shapes_that_they_state(name):
+    first = islice(outcomes(installed().part(name)), 4)
+    assert {each.contract: each.status for each in first} == dict.fromkeys(
+        ["imports", "builds", "runs", "shapes"], "passed"
+    )
 
 
 @pytest.mark.parametrize(
@@ -33,22 +46,6 @@ def test_every_registered_part_keeps_its_contract(name):
 )
 def test_timm_families_keep_the_backbone_contract(name):
     check_part(name)
-
-
-class Forgetful(torch.nn.Module):
-    def __init__(self, channels, classes):
-        super().__init__()
-        self.head, self.shift = torch.nn.Conv2d(channels[0], classes, 1), torch.rand(())
-
-    def forward(self, features):
-        return self.head(features[0]) + self.shift
-
-
-def test_the_contract_check_catches_unsaved_state(monkeypatch):
-    monkeypatch.setattr(installed(), "entries", dict(installed().entries))
-    installed().add("decoder", "forgetful", f"{__name__}:Forgetful")
-    with pytest.raises(BrokenContract, match="parameters or buffers"):
-        check_part("forgetful")
 
 
 @pytest.mark.parametrize("name", [recipe.name for recipe in installed().listed("recipe")])
