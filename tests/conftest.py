@@ -32,6 +32,12 @@ def pytest_runtest_setup(item):
             pytest.skip("no GPU")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def compiled_cache(tmp_path_factory):
+    """Keeps compiled models out of the developer's own cache."""
+    os.environ["ZOO_CACHE"] = str(tmp_path_factory.mktemp("compiled"))
+
+
 @pytest.fixture(scope="session")
 def suim():
     return REAL_DATA / "suim"
@@ -121,3 +127,12 @@ def cli(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path_factory):
+    """A Hub on loopback, where the client is logged in as the owner `lab`."""
+    from hub_server import serving
+
+    with serving(monkeypatch, tmp_path_factory.mktemp("hub")) as server:
+        yield server

@@ -22,11 +22,14 @@ if TYPE_CHECKING:
     from zoo.metrics.folders import score as score
     from zoo.models.compose import compose as compose
     from zoo.models.detector import Detector as Detector
+    from zoo.models.hub import pull as pull
     from zoo.models.loading import load as load
     from zoo.models.model import Model as Model
+    from zoo.models.publishing import push as push
     from zoo.models.segmenter import Segmenter as Segmenter
     from zoo.models.segmenter import probabilities as probabilities
     from zoo.predict.enhance import enhance as enhance
+    from zoo.predict.export import export as export
     from zoo.predict.pipeline import predict as predict
     from zoo.predict.results import predict_to_folder as predict_to_folder
     from zoo.registry.errors import ZooError as ZooError
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
     from zoo.train.evaluate import evaluate as evaluate
     from zoo.train.fit import train as train
 
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 if sys.platform == "darwin":  # torch reads this on import; Apple GPUs lack a few operators
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
 
@@ -62,6 +66,7 @@ _HOMES = {
     "convert_data": "zoo.data.curation.convert",
     "enhance": "zoo.predict.enhance",
     "evaluate": "zoo.train.evaluate",
+    "export": "zoo.predict.export",
     "hookimpl": "zoo.registry.plugins",
     "load": "zoo.models.loading",
     "needs_extra": "zoo.registry.extras",
@@ -69,6 +74,8 @@ _HOMES = {
     "predict": "zoo.predict.pipeline",
     "predict_to_folder": "zoo.predict.results",
     "probabilities": "zoo.models.segmenter",
+    "pull": "zoo.models.hub",
+    "push": "zoo.models.publishing",
     "register": "zoo.registry.plugins",
     "review": "zoo.survey.review.server",
     "score": "zoo.metrics.folders",

@@ -14,4 +14,5 @@ def zoo_register(registry: zoo.Registry) -> None:
     registry.add_family(
         "detector", TARGET, PAPER_SPELLINGS.keys, "Also spelled with a v, as yolov11x and yolov12x."
     )
+    registry.add_decoding(TARGET, "zoo_yolo.decoding:decode")
     registry.add_importer(".pt", "zoo_yolo.importer:import_checkpoint")

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils._pytree import tree_map_only
-from torchvision.ops import batched_nms, box_convert
 
 import zoo
 from zoo_yolo.architectures import ARCHITECTURES, PAPER_SPELLINGS
+from zoo_yolo.decoding import decode
 from zoo_yolo.network import STRIDES, Graft, build_network
 from zoo_yolo.pretrained import start_from_coco
-from zoo_yolo.targets import MASK_STRIDE, targets_of
+from zoo_yolo.targets import targets_of
 
 TERMS = ("box", "mask", "class", "distribution", "semantic")
 
@@ -58,21 +58,10 @@ class Yolo(nn.Module):
         outputs = self.network(images) if self.graft is None else self.graft(images, self.network)
         return outputs if self.training else outputs[0]
 
-    @torch.no_grad()
     def decode(self, tensors: tuple[Tensor, Tensor], limits: zoo.Limits) -> list[zoo.Detections]:
-        results = []
-        for candidates, prototypes in zip(*(each.float() for each in tensors), strict=True):
-            centred, by_class, weights = candidates.T.tensor_split([4, 4 + self.classes], dim=1)
-            scores, labels = by_class.max(1)
-            kept = (scores > limits.confidence).nonzero()[:, 0]
-            boxes = box_convert(centred, "cxcywh", "xyxy")
-            kept = kept[batched_nms(boxes[kept], scores[kept], labels[kept], limits.nms)]
-            kept = kept[: limits.detections]
-            logits = torch.tensordot(weights[kept], prototypes, dims=1)
-            found = (boxes[kept], scores[kept], labels[kept], logits)
-            corners, confidences, classes, masks = (each.cpu().numpy() for each in found)
-            results.append(zoo.Detections(corners, confidences, classes, masks, MASK_STRIDE))
-        return results
+        return decode(
+            [each.detach().float().cpu().numpy() for each in tensors], self.classes, limits
+        )
 
     def loss(self, tensors: Any, batch: zoo.Batch) -> dict[str, Tensor]:
         device, count = batch.images.device, len(batch.images)

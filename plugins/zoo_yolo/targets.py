@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 import zoo
+from zoo_yolo.decoding import MASK_STRIDE
 
-MASK_STRIDE = 4
 # A sliver that a crop has left is not an example of anything.
 MIN_SIDE = 2
 

@@ -68,19 +68,20 @@ def info(
 ) -> None:
     """Show one part, recipe or model in full. A recipe prints as a file that can be trained."""
     from zoo.models.card import render_card
-    from zoo.models.folder import locate, read_config
+    from zoo.models.folder import is_on_hub, locate, read_config
     from zoo.registry.plain_yaml import as_yaml
     from zoo.registry.recipe import resolve_recipe
 
-    named = name in installed().entries or not ("+" in name or Path(name).exists())
+    stored = is_on_hub(name) or Path(name).is_dir()
+    named = name in installed().entries or not ("+" in name or stored or Path(name).exists())
     entry = installed().find(name) if named else None
     if isinstance(entry, Part):
         facts = json.loads(json.dumps(part_facts(entry), default=repr))
         brief = {key: value for key, value in facts.items() if key != "description"}
         text = f"{as_yaml(brief)}\n{facts['description']}"
-    elif isinstance(entry, Weights) or (entry is None and Path(name).is_dir()):
+    elif isinstance(entry, Weights) or (entry is None and stored):
         config = read_config(locate(name))
-        facts, text = config.model_dump(), render_card(config)
+        facts, text = config.model_dump(), render_card(config, name)
     else:
         facts = resolve_recipe(name, {}).model_dump()
         text = as_yaml(facts)

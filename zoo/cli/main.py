@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import sys
 import warnings
 from importlib.metadata import version
@@ -10,7 +9,18 @@ from typing import Annotated
 
 import typer
 
-from zoo.cli import catalogue, data, demo, photos, plugins, review, scores, survey, training
+from zoo.cli import (
+    catalogue,
+    data,
+    demo,
+    photos,
+    plugins,
+    review,
+    scores,
+    sharing,
+    survey,
+    training,
+)
 from zoo.cli.output import PlainHandler
 from zoo.registry.errors import ZooError
 
@@ -23,6 +33,9 @@ app.command()(scores.evaluate)
 app.command()(scores.score)
 app.command()(training.compare)
 app.command()(photos.enhance)
+app.command()(sharing.push)
+app.command()(sharing.pull)
+app.command()(sharing.export)
 app.command("list")(catalogue.list_names)
 app.command()(catalogue.info)
 app.command()(demo.demo)
@@ -46,7 +59,6 @@ def root(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a class's name
         sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("zoo"), PlainHandler()

@@ -11,6 +11,8 @@ import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
+RuntimeName = Annotated[str, typer.Option(help="auto picks the faster of torch and openvino.")]
+Precision = Annotated[str, typer.Option(help="fp32, or auto: 16 bits where the hardware has them.")]
 
 Data = Annotated[Path, typer.Option(help="A data set of masks or instances.")]
 Split = Annotated[str | None, typer.Option(help="By default test, else val, else all.")]

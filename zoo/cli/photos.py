@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import zoo
-from zoo.cli.output import Device, Json, MaxDetections, Nms, finish
+from zoo.cli.output import Device, Json, MaxDetections, Nms, Precision, RuntimeName, finish
 
 Sources = Annotated[list[Path], Argument(metavar="SOURCE...", help="Photos, or folders of photos.")]
 Out = Annotated[Path, Option(help="The folder for the results.")]
@@ -16,7 +16,8 @@ def predict(
     source: Sources,
     out: Out,
     model: Annotated[
-        str | None, Option(help="Catalogue weights or a model folder. The default finds fish.")
+        str | None,
+        Option(help="Weights, a model folder, hf:owner/repo or an export. The default finds fish."),
     ] = None,
     overlays: Annotated[bool, Option(help="Draw the masks over the photos.")] = True,
     confidence: Annotated[
@@ -25,11 +26,14 @@ def predict(
     nms: Nms = 0.7,
     max_detections: MaxDetections = 300,
     device: Device = "auto",
+    runtime: RuntimeName = "auto",
+    precision: Precision = "auto",
     as_json: Json = False,
 ) -> None:
     """Write masks, overlays and COCO JSON for photos."""
     limits = {"confidence": confidence, "nms": nms, "max_detections": max_detections}
-    finish(zoo.predict_to_folder(model, source, out, overlays, device=device, **limits), as_json)
+    running = {"device": device, "runtime": runtime, "precision": precision}
+    finish(zoo.predict_to_folder(model, source, out, overlays, **running, **limits), as_json)
 
 
 def enhance(source: Sources, out: Out, device: Device = "auto", as_json: Json = False) -> None:

@@ -13,6 +13,8 @@ from zoo.cli.output import (
     Level,
     MaxDetections,
     Nms,
+    Precision,
+    RuntimeName,
     Split,
     TaxonomyFile,
     finish,
@@ -41,6 +43,8 @@ def evaluate(
     max_detections: MaxDetections = 300,
     out: Annotated[Path | None, Option(help="A folder for tables and plots.")] = None,
     device: Device = "auto",
+    runtime: RuntimeName = "auto",
+    precision: Precision = "fp32",
     as_json: Json = False,
 ) -> None:
     """Score a model on a data set."""
@@ -57,16 +61,18 @@ def evaluate(
         nms=nms,
         max_detections=max_detections,
         device=device,
+        runtime=runtime,
+        precision=precision,
     )
     finish(scores, as_json)
 
 
 def score(
-    maps: Annotated[Path, Argument(help="A folder of maps from any method.")],
-    truth: Annotated[Path, Argument(help="A folder of masks with the same stems.")],
+    maps: Annotated[Path, Argument(help="From any method: a folder of maps, or COCO JSON.")],
+    truth: Annotated[Path, Argument(help="Masks with the same stems, or an instance data set.")],
     protocol: Protocol = "plain",
-    classes: Annotated[str, Option(help="The classes to score, from many-class masks.")] = "",
+    classes: Annotated[str, Option(help="The classes to score, out of many.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Score a folder of maps against a folder of masks."""
+    """Score stored maps against masks, or stored instances against annotations."""
     finish(zoo.score(maps, truth, protocol, split_names(classes)), as_json)

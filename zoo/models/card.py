@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterable
 
 from zoo.models.config import ModelConfig
+from zoo.registry.catalogue import DISTRIBUTION
 from zoo.registry.plain_yaml import as_yaml
 
-HEADER = """---
-library_name: underwater-zoo
-pipeline_tag: image-segmentation
-tags: [underwater]
----"""
+HEADER = {
+    "library_name": DISTRIBUTION,
+    "pipeline_tag": "image-segmentation",
+    "tags": ["underwater"],
+}
+# The Hub refuses a card whose header names a licence that it does not know.
+HUB_LICENCES = re.compile(
+    r"mit|apache-2\.0|a?gpl-3\.0|bsd-[23]-clause|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0"
+)
 
 
 def as_text(text: str) -> str:
@@ -41,11 +46,28 @@ def score_table(config: ModelConfig) -> str:
     return "\n".join(lines) if keys else ""
 
 
-def render_card(config: ModelConfig) -> str:
+def header(licence: str) -> str:
+    fields = dict(HEADER)
+    if licence.strip():
+        first = re.split(r"[\s,;]", licence.strip().lower())[0].rstrip(".")
+        fields["license"] = first if HUB_LICENCES.fullmatch(first) else "other"
+    return f"---\n{as_yaml(fields)}---"
+
+
+def usage(config: ModelConfig, name: str) -> str:
+    packages = sorted(set(config.plugins.values()) - {DISTRIBUTION})
+    needs = f"It needs parts from {as_text(', '.join(packages))}.\n\n" if packages else ""
+    command = code(f"zoo predict PHOTOS --model {name} --out RESULTS")
+    python = code(f'model = zoo.load("{name}")')
+    return f"{needs}{command}\n\nIn Python:\n\n{python}"
+
+
+def render_card(config: ModelConfig, name: str = "THIS_FOLDER") -> str:
+    """`name` is what loads the model."""
     origin, size = config.provenance, config.preprocessing.size
     recipe = as_yaml(config.recipe.model_dump(exclude={"summary"}))
     sections = {
-        "Use": code("zoo predict PHOTOS --model THIS_FOLDER --out RESULTS"),
+        "Use": usage(config, name),
         "Data": as_text(origin.data) or "None: these weights are not trained.",
         "Scores": score_table(config),
         "Limits": "\n".join(f"- {as_text(limit)}" for limit in origin.limits),
@@ -54,7 +76,7 @@ def render_card(config: ModelConfig) -> str:
         "Recipe": code(recipe),
     }
     blocks = [
-        HEADER,
+        header(origin.licence),
         f"# {as_text(config.recipe.model)}",
         f"Outlines {as_text(', '.join(config.classes))} in photos, seen at {size} pixels.",
         *(f"## {title}\n\n{body}" for title, body in sections.items() if body),

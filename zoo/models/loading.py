@@ -1,55 +1,40 @@
-"""From a catalogue name or a model folder to a model, with no network."""
+"""From a name, a folder or a checkpoint to a model. torch is imported only to build one."""
 
-import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING, Union
 
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load as load_tensors
-
-from zoo.models.compose import build
 from zoo.models.config import ModelConfig
-from zoo.models.folder import CONFIG, WEIGHTS, locate, read_config
-from zoo.models.model import Model
-from zoo.registry.errors import UnknownName, ZooError, first_line
-from zoo.registry.plugins import SCRIPT, installed
+from zoo.models.folder import CONFIG, WEIGHTS, locate, read_config, read_weights, require_plugins
+from zoo.models.saving import serialized
+from zoo.registry.errors import ZooError, first_line
+from zoo.registry.plugins import installed
 
-ModelLike = Model | str | Path
+if TYPE_CHECKING:
+    from zoo.models.model import Model
 
-
-def require_plugins(config: ModelConfig, folder: Path) -> None:
-    for name, package in config.plugins.items():
-        try:
-            installed().part(name)
-        except UnknownName:
-            if package == SCRIPT:
-                raise ZooError(
-                    f"{folder} needs the part {name!r}, which a script added with zoo.register. "
-                    "Register it first, or make it a package with `zoo plugin new`."
-                ) from None
-            raise ZooError(
-                f"{folder} needs the part {name!r}, which comes from the package {package!r}. "
-                "Install or upgrade that package, if you trust it."
-            ) from None
+ModelLike = Union["Model", str, Path]
 
 
-def load(source: str | Path | None = None) -> Model:
-    """Load catalogue weights, a model folder, a run's best model or another tool's checkpoint.
+def folder_of(model: ModelLike | None) -> Path | None:
+    """`None` for a model in memory, and for another tool's checkpoint."""
+    if model is None:
+        return locate(installed().default_weights)
+    if not isinstance(model, str | Path) or Path(model).suffix.lower() in installed().importers:
+        return None
+    return locate(model)
 
-    With no `source`, the catalogue's default weights.
-    """
-    if source and (importer := installed().importers.get(Path(source).suffix.lower())):
-        if not Path(source).is_file():
-            raise ZooError(f"The checkpoint {source} does not exist. Check the path.")
-        return importer.factory()(Path(source)).eval()
-    folder = locate(installed().default_weights if source is None else source)
+
+def restore(folder: Path) -> "Model":
     config = read_config(folder)
-    weights = (folder / WEIGHTS).read_bytes()
-    if hashlib.sha256(weights).hexdigest() != config.sha256:
-        raise ZooError(
-            f"{folder / WEIGHTS} is damaged: its SHA-256 is not the one in {CONFIG}. Copy it again."
-        )
+    weights = read_weights(folder, config)
     require_plugins(config, folder)
+
+    import torch
+    from safetensors import SafetensorError
+    from safetensors.torch import load as load_tensors
+
+    from zoo.models.compose import build
+
     with torch.random.fork_rng(devices=[]):  # loading must not shift a caller's random numbers
         model = build(config.recipe, config.classes, pretrained=False)
     try:
@@ -63,5 +48,26 @@ def load(source: str | Path | None = None) -> Model:
     return model.eval()
 
 
-def as_model(model: ModelLike | None) -> Model:
-    return model if isinstance(model, Model) else load(model)
+def load(source: str | Path | None = None) -> "Model":
+    """Load catalogue weights, a model or run folder, `hf:owner/repo[@revision]` or a `best.pt`.
+
+    With no `source`, the catalogue's default weights.
+    """
+    if folder := folder_of(source):
+        return restore(folder)
+    checkpoint = Path(str(source))
+    if not checkpoint.is_file():
+        raise ZooError(f"The checkpoint {source} does not exist. Check the path.")
+    return installed().importers[checkpoint.suffix.lower()].factory()(checkpoint).eval()
+
+
+def as_model(model: ModelLike | None) -> "Model":
+    return load(model) if model is None or isinstance(model, str | Path) else model
+
+
+def stored_form(model: ModelLike) -> tuple[bytes, ModelConfig]:
+    """A folder's weights as they are stored, or any other model's as they would be."""
+    if folder := folder_of(model):
+        config = read_config(folder)
+        return read_weights(folder, config), config
+    return serialized(as_model(model))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from zoo.data.framing import Preprocessing
 from zoo.models.config import Provenance
-from zoo.models.saving import save_model
+from zoo.models.saving import serialized, write_folder
 from zoo.registry.recipe import Recipe
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -62,4 +62,12 @@ class Model(nn.Module):
 
     def save(self, folder: str | Path, half: bool = False) -> Path:
         """Write a model folder, which must be new or empty. `half` stores 16-bit weights."""
-        return save_model(self, Path(folder), half)
+        return write_folder(Path(folder), *serialized(self, half))
+
+    def push(
+        self, repository: str, public: bool = False, licence: str | None = None
+    ) -> dict[str, Any]:
+        """Publish on the Hugging Face Hub as `owner/repo`, privately unless `public`."""
+        from zoo.models.publishing import push
+
+        return push(self, repository, public, licence)

@@ -2,24 +2,26 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
-
-from safetensors.torch import save
-from torch import Tensor
+from typing import TYPE_CHECKING, Any
 
 from zoo.models.card import render_card
 from zoo.models.config import ModelConfig
-from zoo.models.folder import CARD, CONFIG, WEIGHTS
+from zoo.models.folder import CARD, CONFIG, WEIGHTS, config_json
 from zoo.registry.errors import ZooError
 
+if TYPE_CHECKING:
+    from torch import Tensor
 
-def stored(tensor: Tensor, half: bool) -> Tensor:
+
+def stored(tensor: "Tensor", half: bool) -> "Tensor":
     # Norm statistics and biases are few, and their range does not fit 16 bits.
     narrow = half and tensor.is_floating_point() and tensor.ndim > 1
     return (tensor.half() if narrow else tensor).detach().cpu().contiguous().clone()
 
 
 def serialized(model: Any, half: bool = False) -> tuple[bytes, ModelConfig]:
+    from safetensors.torch import save
+
     weights = save({name: stored(tensor, half) for name, tensor in model.state_dict().items()})
     config = ModelConfig(
         recipe=model.recipe,
@@ -33,13 +35,12 @@ def serialized(model: Any, half: bool = False) -> tuple[bytes, ModelConfig]:
     return weights, config
 
 
-def save_model(model: Any, folder: Path, half: bool = False) -> Path:
+def write_folder(folder: Path, weights: bytes, config: ModelConfig) -> Path:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise ZooError(f"{folder} already exists, and a model is never saved over anything.")
-    weights, config = serialized(model, half)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS).write_bytes(weights)
     (folder / CARD).write_text(render_card(config), encoding="utf-8")
     # Last, so a folder that was cut short is not taken for a model.
-    (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    (folder / CONFIG).write_text(config_json(config), encoding="utf-8")
     return folder

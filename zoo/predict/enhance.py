@@ -1,6 +1,7 @@
 """Applies a colour augmentation to whole photos."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from zoo.data.outputs import output_folder
 from zoo.data.photos import Source, find_photos
 from zoo.data.streams import Skipped, stream, tracked
 from zoo.models.devices import pick_device
-from zoo.predict.runtime import as_images
+from zoo.predict.eager import as_images
 from zoo.registry.errors import ZooError
 from zoo.registry.plugins import installed
 
@@ -30,6 +31,22 @@ def encoded_like(pixels: np.ndarray, original: Path) -> bytes:
     return file.getvalue()
 
 
+def enhancer(
+    device: str = "auto", augmentation: str | None = None
+) -> Callable[[np.ndarray], np.ndarray]:
+    """An augmentation as a function of one photo's pixels."""
+    name, chosen = augmentation or installed().default_enhancer, pick_device(device)
+    change = installed().part(name, "augmentation").build()
+
+    def enhanced(pixels: np.ndarray) -> np.ndarray:
+        images = as_images(torch.tensor(pixels, device=chosen)[None])
+        no_labels = torch.zeros((), dtype=torch.int16).expand(1, *images.shape[-2:])
+        result = change(Batch(images, no_labels)).images[0]
+        return result.mul_(255).round_().byte().permute(1, 2, 0).cpu().numpy()
+
+    return enhanced
+
+
 def enhance(
     source: Source, out: str | Path, device: str = "auto", augmentation: str | None = None
 ) -> dict[str, Any]:
@@ -40,18 +57,11 @@ def enhance(
     photos, skipped, out = find_photos(source), Skipped(), Path(out)
     if out.resolve() == photos.root.resolve():
         raise ZooError(f"{out} holds the originals. Choose another folder for the results.")
-    change, chosen = (
-        installed().part(augmentation or installed().default_enhancer, "augmentation").build(),
-        pick_device(device),
-    )
+    change = enhancer(device, augmentation)
 
     def write(name: str) -> None:
         path = photos.root / name
-        images = as_images(torch.tensor(read_photo(path).pixels, device=chosen)[None])
-        no_labels = torch.zeros((), dtype=torch.int16).expand(1, *images.shape[-2:])
-        result = change(Batch(images, no_labels)).images[0]
-        pixels = result.mul_(255).round_().byte().permute(1, 2, 0).cpu().numpy()
-        folder.write(name, path, encoded_like(pixels, path))
+        folder.write(name, path, encoded_like(change(read_photo(path).pixels), path))
 
     with output_folder(out, photos=True) as folder:
         # Two at a time: a photo of 18 megapixels takes about a gigabyte.

@@ -2,33 +2,43 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from zoo.data.decode import Photo
-from zoo.data.detections import COUNTING_CONFIDENCE, Limits
-from zoo.data.photos import Source, find_photos
+from zoo.data.detections import Limits
+from zoo.data.photos import Photos, Source, find_photos
 from zoo.data.prediction import Prediction
 from zoo.data.streams import Skipped, stream
-from zoo.models.loading import ModelLike, as_model
-from zoo.predict.runtime import Input, TorchRuntime
+from zoo.models.loading import ModelLike
+from zoo.predict.choice import open_runtime
+from zoo.predict.runtime import Input, Runtime
 
 log = logging.getLogger(__name__)
 
 
-def run_batches(
-    runtime: TorchRuntime, inputs: Iterable[Input]
-) -> Iterator[tuple[Prediction, Photo]]:
+def batches_of(inputs: Iterable[Input], size: int) -> Iterator[list[Input]]:
     for _, alike in groupby(inputs, key=lambda each: each.frame.outer):
-        while batch := list(islice(alike, runtime.batch_size)):
-            yield from zip(runtime(batch), [each.photo for each in batch], strict=True)
+        while batch := list(islice(alike, size)):
+            yield batch
+
+
+def run_batches(runtime: Runtime, inputs: Iterable[Input]) -> Iterator[tuple[Prediction, Photo]]:
+    def run(batch: list[Input]) -> Iterator[tuple[Prediction, Photo]]:
+        return zip(runtime(batch), [each.photo for each in batch], strict=True)
+
+    batches = batches_of(inputs, runtime.batch_size)
+    if runtime.streams == 1:
+        return chain.from_iterable(map(run, batches))
+    # One more than can run, so that no stream waits for Python.
+    return chain.from_iterable(stream(run, batches, Skipped(), runtime.streams + 1))
 
 
 def predictions_with_photos(
-    runtime: TorchRuntime, files: Iterable[tuple[Path, str]], skipped: Skipped
+    runtime: Runtime, files: Iterable[tuple[Path, str]], skipped: Skipped
 ) -> Iterator[tuple[Prediction, Photo]]:
     """`files` are paths, each with the name that its results go by."""
-    preprocessing = runtime.model.preprocessing
+    preprocessing = runtime.preprocessing
 
     def decode(file: tuple[Path, str]) -> Input:
         return Input.of(*file, preprocessing.read(file[0]), preprocessing)
@@ -43,8 +53,8 @@ class Predictions(Iterator[Prediction]):
     hold more objects than `max_detections`.
     """
 
-    def __init__(self, runtime: TorchRuntime, source: Source) -> None:
-        self.photos, self.skipped, self.runtime = find_photos(source), Skipped(), runtime
+    def __init__(self, runtime: Runtime, photos: Photos) -> None:
+        self.photos, self.skipped, self.runtime = photos, Skipped(), runtime
         self.capped: list[str] = []
         self.with_photos = self._run()
 
@@ -75,13 +85,16 @@ def predict(
     nms: float = Limits.nms,
     max_detections: int = Limits.detections,
     device: str = "auto",
+    runtime: str = "auto",
+    precision: str = "auto",
 ) -> Predictions:
     """Run a model, or the weights of that name, over a photo, a folder or a list of either.
 
     A detector counts objects from `confidence`: by default its best-F1 confidence, else 0.25.
+    `runtime` forces `torch` or `openvino`, and `precision="fp32"` rules out 16-bit arithmetic.
     """
-    loaded = as_model(model)
-    if confidence is None:
-        confidence = loaded.confidence or COUNTING_CONFIDENCE
-    limits = Limits(confidence, nms, max_detections)
-    return Predictions(TorchRuntime.on(loaded, device, limits), source)
+    photos = find_photos(source)
+    limits = confidence, nms, max_detections
+    return Predictions(
+        open_runtime(model, len(photos), device, *limits, runtime, precision), photos
+    )

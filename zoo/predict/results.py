@@ -27,7 +27,7 @@ def predict_to_folder(
     """
     predictions = predict(model, source, **options)
     photos, skipped, runtime = predictions.photos, predictions.skipped, predictions.runtime
-    classes, clashing = runtime.model.classes, photos.clashing()
+    classes, clashing = runtime.classes, photos.clashing()
 
     def write(result: tuple[Prediction, Photo]) -> tuple[str, tuple[int, int], list[Any]]:
         prediction, photo = result
@@ -55,6 +55,6 @@ def predict_to_folder(
         ):
             coco.add(*row)
     counts: dict[str, Any] = {"images": coco.images, "instances": coco.annotations}
-    if runtime.model.recipe.detects:
+    if runtime.detects:
         counts |= {"confidence": runtime.limits.confidence, "capped": predictions.capped}
     return {**counts, "out": str(out), "skipped": skipped.as_json()}

@@ -1,25 +1,23 @@
-"""Runs a model on batches of photos."""
+"""What every way of running a model shares. Nothing here imports torch."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from zoo.data.decode import Photo
-from zoo.data.detections import Limits
+from zoo.data.detections import Detections, Limits
 from zoo.data.framing import Frame, Preprocessing
 from zoo.data.prediction import Prediction
 from zoo.models.config import ModelConfig
-from zoo.models.detector import Detector
-from zoo.models.devices import pick_device, reuse_freed_memory
-from zoo.models.model import Model
-from zoo.models.saving import serialized
-from zoo.models.segmenter import probabilities
 from zoo.registry.errors import ZooError
+from zoo.registry.plugins import installed
+from zoo.registry.recipe import Recipe
+
+Arrays = list[np.ndarray]
 
 
 class NotANumber(ZooError):
@@ -42,73 +40,56 @@ class Input:
         return cls(path, name, photo, frame, preprocessing.place(photo.pixels, frame))
 
 
-def as_images(pixels: Tensor) -> Tensor:
-    """N x H x W x 3 bytes to what a model takes. The result is channels-last at no cost."""
-    return pixels.permute(0, 3, 1, 2) / 255
+class Runtime:
+    """Turns batches of one size into predictions. `streams` batches may run at a time."""
 
+    config: ModelConfig
+    batch_size = streams = 1
 
-@dataclass(frozen=True)
-class TorchRuntime:
-    """`model` is in evaluation mode, on `device`."""
+    def __init__(
+        self, recipe: Recipe, classes: list[str], preprocessing: Preprocessing, limits: Limits
+    ) -> None:
+        self.recipe, self.classes, self.preprocessing = recipe, classes, preprocessing
+        self.limits, self.detects = limits, recipe.detects
 
-    model: Model
-    device: torch.device
-    limits: Limits
+    def expect(self, photos: int) -> "Runtime":
+        """Before the first batch: say how many photos are coming, to run them the fastest way."""
+        return self
 
-    @classmethod
-    def on(cls, model: Model, device: str, limits: Limits) -> "TorchRuntime":
-        chosen = pick_device(device)
-        # A copy: the caller's model keeps its device and its training mode.
-        model = copy.deepcopy(model).eval().to(chosen, torch.float32)
-        torch.nn.utils.convert_conv2d_weight_memory_format(model, torch.channels_last)
-        reuse_freed_memory(2**28)
-        return cls(model, chosen, limits)
+    def outputs(self, pixels: np.ndarray) -> Arrays:
+        """From N x H x W x 3 bytes, a segmenter's probabilities or a detector's tensors."""
+        raise NotImplementedError
 
-    @property
-    def config(self) -> ModelConfig:
-        return serialized(self.model)[1]
+    def decode_in_torch(self, outputs: Arrays) -> list[Detections]:
+        raise NotImplementedError
 
-    @property
-    def classes(self) -> list[str]:
-        return self.model.classes
+    @cached_property
+    def decoding(self) -> Any:
+        part = self.recipe.detector
+        plain = installed().decodings.get(part.target) if part else None
+        return plain and plain.factory()
 
-    @property
-    def preprocessing(self) -> Preprocessing:
-        return self.model.preprocessing
+    def decode(self, outputs: Arrays) -> list[Detections]:
+        if self.decoding:
+            return self.decoding(outputs, len(self.classes), self.limits)
+        return self.decode_in_torch(outputs)
 
-    @property
-    def detects(self) -> bool:
-        return isinstance(self.model, Detector)
-
-    @property
-    def batch_size(self) -> int:
-        return 2 if self.device.type == "cpu" else 16
-
-    @torch.no_grad()
     def __call__(self, batch: Sequence[Input]) -> list[Prediction]:
-        """The inputs must be of one size."""
-        pixels = torch.from_numpy(np.stack([each.pixels for each in batch]))
-        outputs = self.model(as_images(pixels.to(self.device)))
-        if any(each.isnan().any() for each in torch.utils._pytree.tree_leaves(outputs)):
+        outputs = self.outputs(np.stack([each.pixels for each in batch]))
+        if any(np.isnan(each.max(initial=0)) for each in outputs):
             raise NotANumber(
                 "The model's output is NaN, so its weights are unusable. Train it again."
             )
-        if isinstance(self.model, Detector):
-            found = [{"detections": each} for each in self.model.decode(outputs, self.limits)]
-        else:
-            maps = probabilities(outputs["final"]).contiguous().cpu().numpy()
-            found = [{"probabilities": each} for each in maps]
+        field = "detections" if self.detects else "probabilities"
+        found: Any = self.decode(outputs) if self.detects else outputs[0]
         return [
             Prediction(
                 each.path,
                 each.name,
                 each.photo.shape,
-                self.model.classes,
+                self.classes,
                 frame=each.frame,
-                **fields,
+                **{field: own},
             )
-            for each, fields in zip(batch, found, strict=True)
+            for each, own in zip(batch, found, strict=True)
         ]
-
-
-Runtime = TorchRuntime

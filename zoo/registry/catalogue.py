@@ -26,5 +26,6 @@ def read_catalogue() -> Registry:
     for name, fields in catalogue["recipes"].items():
         registry.add_recipe(name, fields)
     for name, entry in catalogue["weights"].items():
-        registry.add_weights(name, path.parent / entry["folder"], entry["summary"])
+        folder = path.parent / entry.pop("folder") if "folder" in entry else None
+        registry.add_weights(name, folder, **entry)
     return registry

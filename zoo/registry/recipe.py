@@ -1,6 +1,7 @@
 """A recipe: everything about a training but its data. Flat, validated, and never executed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -83,8 +84,16 @@ class Recipe(BaseModel):
         return {kind: parts[kind] for kind in NETWORK_KINDS if kind in parts}
 
     @property
+    def detector(self) -> Part | None:
+        """Found without looking up the other parts, whose libraries may take seconds to import."""
+        for name in self.part_names:
+            with suppress(ZooError):
+                return installed().part(name, "detector")
+        return None
+
+    @property
     def detects(self) -> bool:
-        return "detector" in self.network()
+        return self.detector is not None
 
     def build_all(self, kind: str, names: list[str]) -> list[Any]:
         return [installed().part(name, kind).build(self.options.get(name)) for name in names]
@@ -137,8 +146,8 @@ def resolve_recipe(source: str | Path | Recipe, settings: Mapping[str, Any]) -> 
     own = source.model_dump() if isinstance(source, Recipe) else fields_of(source)
     label = "the recipe" if isinstance(source, Recipe) else f"the recipe {source}"
     try:
-        detects = Recipe.model_validate({"model": settings.get("model", own.get("model"))}).detects
-        defaults = installed().recipe_defaults["detector" if detects else "segmenter"]
+        kinds = Recipe.model_validate({"model": settings.get("model", own.get("model"))}).network()
+        defaults = installed().recipe_defaults["detector" if "detector" in kinds else "segmenter"]
         original = Recipe.model_validate({**defaults, **own})
         fields = original.model_dump()
         for key, value in settings.items():

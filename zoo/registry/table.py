@@ -29,9 +29,12 @@ class NamedRecipe:
 @dataclass(frozen=True)
 class Weights:
     name: str
-    folder: Path
+    folder: Path | None
     summary: str
     package: str
+    hub: str = ""
+    revision: str = ""
+    sha256: str = ""
     kind = "weights"
 
 
@@ -55,6 +58,8 @@ class Registry:
     families: list[Family] = field(default_factory=list)
     # By file suffix: what turns another tool's checkpoint into a model.
     importers: dict[str, Part] = field(default_factory=dict)
+    # By a detector's target: the function that does its `decode` without torch.
+    decodings: dict[object, Part] = field(default_factory=dict)
     default_weights: str = ""
     default_enhancer: str = ""
     recipe_defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -84,17 +89,38 @@ class Registry:
     def add_recipe(self, name: str, fields: Mapping[str, Any]) -> None:
         self._insert(NamedRecipe(name, fields, self.package))
 
-    def add_weights(self, name: str, folder: str | Path, summary: str = "") -> None:
-        self._insert(Weights(name, Path(folder), summary, self.package))
+    def add_weights(
+        self,
+        name: str,
+        folder: str | Path | None = None,
+        summary: str = "",
+        *,
+        hub: str = "",
+        revision: str = "",
+        sha256: str = "",
+    ) -> None:
+        """Add weights in a `folder`, or in the repository `hub`, pinned by commit and checksum."""
+        if not (folder or (hub and len(revision) == 40 and len(sha256) == 64)):
+            raise ZooError(f"The weights {name} need a folder, or hub, a full commit and sha256.")
+        place = Path(folder) if folder else None
+        self._insert(Weights(name, place, summary, self.package, hub, revision, sha256))
 
     def add_importer(self, suffix: str, target: str) -> None:
         """`target(path)` returns a model, for `zoo.load` of a file with this suffix."""
         self.importers[suffix.lower()] = Part("importer", suffix, target, package=self.package)
 
+    def add_decoding(self, detector: str, target: str) -> None:
+        """`target(arrays, classes, limits)` does the `decode` of the class `detector` in NumPy.
+
+        It is optional, and lets a compiled or exported model start without importing torch.
+        """
+        self.decodings[detector] = Part("decoding", detector, target, package=self.package)
+
     def merge(self, other: "Registry") -> None:
         for entry in other.entries.values():
             self._insert(entry)
         self.families += other.families
+        self.decodings |= other.decodings
         for suffix, importer in other.importers.items():
             if (first := self.importers.setdefault(suffix, importer)) is not importer:
                 raise DuplicateName(

@@ -15,6 +15,7 @@ from zoo.data.outputs import output_folder
 from zoo.data.tables import table_csv
 from zoo.metrics.intervals import bootstrap
 from zoo.metrics.reports import comparison_png
+from zoo.models.folder import is_on_hub
 from zoo.models.loading import load
 from zoo.models.model import Model
 from zoo.predict.pipeline import predict
@@ -33,13 +34,13 @@ def is_trained(name: str) -> bool:
     registry, path = installed(), Path(name)
     if name in registry.entries:
         return isinstance(registry.entries[name], Weights)
-    return path.is_dir() or path.suffix.lower() in registry.importers
+    return is_on_hub(name) or path.is_dir() or path.suffix.lower() in registry.importers
 
 
 def speed_and_size(model: Model, photos: list[Path], device: str) -> dict[str, Any]:
     """From file to instances, on the second of two passes."""
     for _ in range(2):
-        predictions = predict(model, photos, device=device)
+        predictions = predict(model, photos, device=device, runtime="torch")
         start = time.perf_counter()
         count = len([prediction.instances for prediction in predictions])
     return {

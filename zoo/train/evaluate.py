@@ -18,9 +18,9 @@ from zoo.data.taxonomy import GROWTH_FORM, find_taxonomy
 from zoo.metrics.instances import InstanceScorer
 from zoo.metrics.reports import write_reports
 from zoo.metrics.scorers import scored_form, scorer_for
-from zoo.models.loading import ModelLike, as_model
+from zoo.models.loading import ModelLike
+from zoo.predict.choice import open_runtime
 from zoo.predict.pipeline import predictions_with_photos
-from zoo.predict.runtime import TorchRuntime
 from zoo.registry.errors import UnknownName, ZooError
 
 
@@ -56,9 +56,12 @@ def evaluation(
     nms: float = Limits.nms,
     max_detections: int = Limits.detections,
     device: str = "auto",
+    runtime: str = "auto",
+    precision: str = "fp32",
 ) -> Evaluation:
-    runtime = TorchRuntime.on(as_model(model), device, Limits(confidence, nms, max_detections))
-    recipe, own, skipped = runtime.model.recipe, runtime.model.classes, Skipped()
+    limits = confidence, nms, max_detections
+    running = open_runtime(model, None, device, *limits, runtime, precision)
+    recipe, own, skipped = running.recipe, running.classes, Skipped()
     source = DataSource(data, recipe.detects)
     table = find_taxonomy(source.path, taxonomy)
     rename = partial(table.at, level or recipe.level)
@@ -90,7 +93,8 @@ def evaluation(
         return prediction.path, scorer.measure(scored_form(prediction), true)
 
     files = ((item.photo, item.name) for item in items.values())
-    measured = stream(measure, predictions_with_photos(runtime, files, skipped), skipped)
+    predicted = predictions_with_photos(running.expect(len(items)), files, skipped)
+    measured = stream(measure, predicted, skipped)
     rows = dict(tracked(measured, len(items), "Scoring"))
     scores = scorer.summary(rows.values()) | {"split": split, "classes": names}
     if isinstance(truth, InstanceSet):
@@ -112,7 +116,8 @@ def evaluate(
     The result names its `split`, and lists under `skipped` the files that could not be scored.
     `out` is a folder for tables and plots. The options are:
 
-    - `split`, `protocol` and `device`;
+    - `split`, `protocol`, `device` and `runtime`;
+    - `precision`: `fp32`, so that scores do not depend on the hardware, or `auto` as in `predict`;
     - `classes`: the data's names for the model's classes, in order, where they differ;
     - `level` and `taxonomy`: score at a coarser level, such as `genus`;
     - for a detector, `confidence`, `nms` and `max_detections`.

@@ -19,9 +19,9 @@ from zoo.data.outputs import output_folder
 from zoo.data.streams import Skipped, progress_bar
 from zoo.data.taxonomy import find_taxonomy
 from zoo.models.compose import build
-from zoo.models.devices import reuse_freed_memory
 from zoo.models.folder import read_config
 from zoo.models.loading import ModelLike, as_model, load
+from zoo.models.memory import reuse_freed_memory
 from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe, resolve_recipe

@@ -21,8 +21,9 @@ from zoo.data.prediction import Prediction
 from zoo.metrics.instances import InstanceScorer
 from zoo.metrics.scorers import scored_form, scorer_for
 from zoo.models.model import Model
+from zoo.predict.eager import TorchRuntime, as_images
 from zoo.predict.pipeline import run_batches
-from zoo.predict.runtime import Input, NotANumber, TorchRuntime, as_images
+from zoo.predict.runtime import Input, NotANumber
 from zoo.train.divergence import Diverged, cause, finite
 from zoo.train.objective import Objective
 from zoo.train.optimization import make_optimizer, rate_factor, update_average
