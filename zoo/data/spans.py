@@ -1,11 +1,14 @@
 """A region as stretches of rows, so that its memory follows its outline and not its area."""
 
+import base64
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from pydantic_core import core_schema
 
 from zoo.data.instance import Box, Instance, trimmed
 from zoo.data.opencv import cv2
@@ -45,6 +48,16 @@ class Spans:
         steps[1:] -= self.edges[:-1]
         return zlib.compress(steps.tobytes(), 1)
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
+        """In JSON a region is its packed form, in base64."""
+        return core_schema.no_info_plain_validator_function(
+            lambda text: cls.unpacked(base64.b64decode(text)),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                lambda region: base64.b64encode(region.packed()).decode()
+            ),
+        )
+
     @cached_property
     def area(self) -> int:
         return int((self.edges[1::2] - self.edges[::2]).sum())
@@ -58,6 +71,11 @@ class Spans:
     def moved(self, across: int, down: int) -> "Spans":
         return Spans(self.edges + (down * ROW + across))
 
+    def grown(self) -> "Spans":
+        """With the eight neighbours of every pixel."""
+        wider = Spans((self.edges.reshape(-1, 2) + np.array([-1, 1])).ravel())
+        return Spans.union([wider.moved(0, down) for down in (-1, 0, 1)])
+
     def rows(self, top: int, bottom: int) -> "Spans":
         first, last = self.edges.searchsorted([top * ROW, bottom * ROW])
         return Spans(self.edges[first:last])
@@ -67,6 +85,13 @@ class Spans:
         row = pairs[:, :1] // ROW * ROW
         pairs = np.minimum(np.maximum(pairs, row + box[0]), row + box[2])
         return Spans(pairs[pairs[:, 1] > pairs[:, 0]].ravel())
+
+    def __and__(self, other: "Spans") -> "Spans":
+        edges = np.concatenate([self.edges, other.edges])
+        # At one place, stops sort before starts: spans that only touch share nothing.
+        marked = np.sort(2 * edges + (np.arange(len(edges)) % 2 == 0), kind="stable")
+        both = np.flatnonzero((marked % 2 * 2 - 1).cumsum() == 2)
+        return Spans(np.stack([marked[both], marked[both + 1]], axis=1).ravel() // 2)
 
     def shared(self, other: "Spans") -> int:
         """The number of pixels in both."""

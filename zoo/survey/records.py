@@ -49,6 +49,9 @@ class Counting(BaseModel):
     # What was measured when there is no model, such as "taglab".
     format: str = ""
     predicted: bool = True
+    # The annotation status of point counts that are not wholly confirmed.
+    statuses: dict[str, str] = {}
+    quadrat: tuple[float, float] | None = None
     include_cut: bool = False
     exports: list[str] = []
     skipped: list[tuple[str, str]] = []

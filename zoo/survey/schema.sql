@@ -44,6 +44,7 @@ CREATE TABLE places (
     site TEXT NOT NULL, transect TEXT NOT NULL, date TEXT NOT NULL,
     depth_m REAL, latitude REAL, longitude REAL, pixel_cm2 REAL
 );
+CREATE INDEX places_by_visit ON places (site, date);
 
 CREATE TABLE colonies (
     id TEXT PRIMARY KEY, image TEXT NOT NULL REFERENCES places ON DELETE CASCADE,

@@ -75,9 +75,13 @@ class Store:
         row = self.db.execute("SELECT * FROM detections WHERE id = ?", (id,)).fetchone()
         return Detection(*row) if row else None
 
-    def detections(self, image: str, confidence: float = 0.0) -> Iterator[Detection]:
+    def detections(
+        self, image: str, confidence: float = 0.0, masks: bool = True
+    ) -> Iterator[Detection]:
+        """All that are stored. Without `masks`, a whole mosaic's fit in memory."""
         query = "SELECT * FROM detections WHERE image = ? AND confidence >= ? ORDER BY rowid"
-        return (Detection(*row) for row in self.db.execute(query, (image, confidence)))
+        for *figures, mask in self.db.execute(query, (image, confidence)):
+            yield Detection(*[*figures, mask if masks else b""])
 
     def colonies(self, image: str) -> Iterator[tuple[Detection, str]]:
         """The detections that the last run counted, each with its taxon."""

@@ -1,0 +1,161 @@
+"""A survey with no model: the source's own outlines, masks or points."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from zoo.data.class_names import is_background
+from zoo.data.datasets import ANY_FORMAT, INSTANCE_FORMATS, DataSource
+from zoo.data.decode import photo_shape
+from zoo.data.instance import Box
+from zoo.data.instances.annotated import Annotated
+from zoo.data.instances.discovery import is_prediction, parsed
+from zoo.data.instances.instance_set import InstanceSet, PaintedSet
+from zoo.data.layouts import Pair
+from zoo.data.legend import UNLABELLED
+from zoo.data.mask_set import MaskSet
+from zoo.data.metadata import Metadata
+from zoo.data.opencv import cv2
+from zoo.data.points.discovery import holds_points, read_points
+from zoo.data.points.point_set import PointCount
+from zoo.data.spans import Spans
+from zoo.data.streams import Skipped
+from zoo.data.taxonomy import Taxonomy, find_taxonomy
+from zoo.predict.stitching import Found
+from zoo.predict.tiles import overlap_of, reaches_edge, window
+from zoo.registry.errors import BadFile, ZooError
+from zoo.survey.area import area_box
+
+# Tools keep a drawn point inside the photo, so a cut outline may stop this short of the edge.
+DRAWN_MARGIN = 1
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What is annotated in the `area` of one image. `valid` is its labelled part, if not all."""
+
+    shape: tuple[int, int]
+    area: Box
+    objects: list[Found] = field(default_factory=list)
+    valid: Spans | None = None
+    points: list[tuple[int, int, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    photo: Path | None
+    source: Path
+    draw: Callable[[str | None], Drawing]
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """`metadata` is what the files themselves say of each image."""
+
+    folder: Path
+    format: str
+    classes: list[str]
+    entries: list[Entry]
+    taxonomy: Taxonomy
+    metadata: dict[str, Metadata] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    predicted: bool = False
+    statuses: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def root(self) -> Path:
+        places = {each.photo.parent for each in self.entries if each.photo}
+        return Path(os.path.commonpath([self.folder, *places]))
+
+
+def draw_outlines(item: Annotated, asked: str | None) -> Drawing:
+    area = area_box(asked, item.shape, item.photo)
+    if not (shared := overlap_of(area, item.area or area)):
+        raise BadFile(item.source, f"its working area lies outside --area {asked}")
+    objects = []
+    for region in item.regions:
+        drawn = region.draw(item.shape)
+        if drawn and (spans := Spans.of(drawn.mask, *drawn.box[:2]).within(shared)).area:
+            # A crowd is not one colony, so like a cut one it has no size.
+            cut = region.crowd or reaches_edge(spans.box, shared, DRAWN_MARGIN)
+            objects.append(Found(region.label, 1.0, spans, cut))
+    return Drawing(item.shape, shared, objects)
+
+
+def regions_in(inside: np.ndarray, area: Box) -> Iterator[Spans]:
+    _, numbers, boxes, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
+    for number, (x, y, width, height, _) in enumerate(boxes[1:].tolist(), start=1):
+        yield Spans.of(numbers[y : y + height, x : x + width] == number, area[0] + x, area[1] + y)
+
+
+def draw_mask(masks: MaskSet, pair: Pair, asked: str | None) -> Drawing:
+    shape, classes = photo_shape(pair.photo), masks.legend.classes
+    area = area_box(asked, shape, pair.photo)
+    labels = masks.truth(pair, shape, classes)[window(area, (0, 0, 0, 0))]
+    objects = [
+        Found(name, 1.0, spans, reaches_edge(spans.box, area))
+        for label, name in enumerate(classes, start=len(classes) == 1)
+        if not is_background(name) and (inside := labels == label).any()
+        for spans in regions_in(inside, area)
+    ]
+    labelled = labels != UNLABELLED
+    return Drawing(shape, area, objects, None if labelled.all() else Spans.of(labelled, *area[:2]))
+
+
+def draw_points(count: PointCount, asked: str | None) -> Drawing:
+    if asked:
+        raise ZooError("--area does not apply to point counts: each point was placed to count.")
+    shape = count.shape or (0, 0)
+    points = [(x, y, label) for (x, y), label in zip(count.xy.tolist(), count.labels, strict=True)]
+    return Drawing(shape, (0, 0, shape[1], shape[0]), points=points)
+
+
+def outline_annotations(found: InstanceSet, folder: Path, taxonomy: Taxonomy) -> Annotations:
+    items = {item.name: item for each in found.splits.values() for item in each}
+    entries = [
+        Entry(name, None if item.absent else item.photo, item.source, partial(draw_outlines, item))
+        for name, item in items.items()
+    ]
+    metadata = {name: item.metadata for name, item in items.items()}
+    one_file = found.format == "coco" and found.source.is_file()
+    predicted = one_file and is_prediction(parsed(found.source))
+    return Annotations(
+        folder, found.format, found.classes, entries, taxonomy, metadata, found.notes, predicted
+    )
+
+
+def read_annotations(path: Path, skipped: Skipped, taxonomy: str | Path | None) -> Annotations:
+    """Masks come first, since they label every pixel; then points, then outlines."""
+    folder, source = path if path.is_dir() else path.parent, DataSource(path, False, ANY_FORMAT)
+    if not source.holds_masks and holds_points(path):
+        points = read_points(path, skipped, taxonomy)
+        entries = [
+            Entry(each.name, each.photo, each.source, partial(draw_points, each))
+            for each in points.photos
+        ]
+        statuses = {each.name: each.status for each in points.photos if each.status != "Confirmed"}
+        described = points.taxonomy, points.metadata(), points.notes, False, statuses
+        return Annotations(folder, points.format, points.classes, entries, *described)
+    readable = path.is_dir() or path.suffix.lower() in (".json", ".yaml", ".yml")
+    if not (readable and source.holds_truth):
+        raise ZooError(
+            f"{path} holds no annotations to measure. Name a model with --model (`zoo list "
+            f"weights`), or give masks, CoralNet or CPCe points, {INSTANCE_FORMATS}."
+        )
+    found, table = source.open(source.splits, skipped), find_taxonomy(path, taxonomy)
+    if not isinstance(found, MaskSet):
+        outlines = found.instances if isinstance(found, PaintedSet) else found
+        return outline_annotations(outlines, folder, table)
+    entries = [
+        Entry(each.photo.relative_to(path).as_posix(), each.photo, each.mask, draw)
+        for pairs in found.splits.values()
+        for each in pairs
+        for draw in [partial(draw_mask, found, each)]
+    ]
+    classes = [name for name in found.legend.classes if not is_background(name)]
+    return Annotations(folder, "masks", classes, entries, table)

@@ -1,0 +1,94 @@
+"""The files that a model surveys, and the check that a survey's folder is theirs."""
+
+import os
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from zoo.data.files import sha256_of
+from zoo.data.layouts import find_splits
+from zoo.data.photos import SUFFIXES, Photos, Source, walk
+from zoo.predict import video
+from zoo.registry.errors import BadFile, ZooError
+from zoo.survey.records import Settings
+from zoo.survey.store import Store
+
+# How many stored files are compared before a source in a new place is taken for the same one.
+FILES_COMPARED = 20
+
+
+def paths_of(source: Source) -> list[Path]:
+    paths = [Path(source)] if isinstance(source, str | Path) else [Path(each) for each in source]
+    if not paths:
+        raise ZooError("The list of sources is empty.")
+    for path in paths:
+        if not path.exists():
+            raise BadFile(path, "no such file or folder. Check the path.")
+    return [Path(os.path.normpath(path.absolute())) for path in paths]
+
+
+def find_files(paths: list[Path]) -> Photos:
+    """Photos, mosaics and videos."""
+    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+    names: list[str] = []
+    for path in paths:
+        prefix = "" if path == root else f"{path.relative_to(root).as_posix()}/"
+        names += (prefix + name for name in names_in(path)) if path.is_dir() else [prefix[:-1]]
+    if not names:
+        raise BadFile(paths[0], "holds no photos, mosaics or videos. Check the path.")
+    return Photos(root, list(dict.fromkeys(names)), whole=root in paths)
+
+
+def names_in(folder: Path) -> list[str]:
+    """A data set's masks are not photos."""
+    masks: tuple[str, ...] = ()
+    with suppress(ZooError):
+        found = find_splits(folder).values()
+        masks = tuple(f"{each.relative_to(folder).as_posix()}/" for _, each in found)
+    return [name for name in walk(folder, SUFFIXES | video.SUFFIXES) if not name.startswith(masks)]
+
+
+def described(settings: Settings) -> str:
+    model = settings.model
+    return f"the model {model.name} ({model.sha256[:12]})" if model else "no model"
+
+
+def require_settings(store: Store, settings: Settings) -> None:
+    stored, way_out = store.settings, "or choose another --out."
+    identity = {"model": {"sha256", "classes", "size"}}
+    if stored.model_dump(include=identity) != settings.model_dump(include=identity):
+        raise ZooError(
+            f"{store.folder} was surveyed with {described(stored)}, not with "
+            f"{described(settings)}. Use the same --model, {way_out}"
+        )
+    for name, value in stored.model_dump(exclude={"model"}).items():
+        if value != (asked := getattr(settings, name)):
+            option = f"--{name.replace('_', '-')}"
+            was, now = (f"no {option}" if v is None else f"{option} {v}" for v in (value, asked))
+            raise ZooError(
+                f"{store.folder} was surveyed with {was}, not with {now}. Use the same, {way_out}"
+            )
+
+
+def holds_stored_files(store: Store, root: Path, names: set[str]) -> bool:
+    rows = (row for row in store.db.execute("SELECT name, digest FROM files") if row[0] in names)
+    # Annotations have no digest of one file, and cost nothing to measure again.
+    return any(
+        not store.settings.model or sha256_of(root / name) == digest
+        for name, digest in islice(rows, FILES_COMPARED)
+    )
+
+
+def claim(store: Store, settings: Settings, root: Path, names: list[str]) -> None:
+    """Refuses a survey of other files or with other settings. The source may have moved."""
+    if store.value("SELECT 1 FROM files"):
+        require_settings(store, settings)
+        moved = root.resolve() != store.root.resolve()
+        if moved and not holds_stored_files(store, root, set(names)):
+            raise ZooError(
+                f"{store.folder} holds the survey of {store.root}, and {root} has other files. "
+                "Put the new files in that folder, or choose another --out."
+            )
+    with store.db:
+        store.set("settings", settings.model_dump_json())
+        store.set_root(root)

@@ -1,0 +1,193 @@
+"""Cover with its interval, diversity and colony sizes, for a site and date or for all of them."""
+
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from zoo.survey.store import Store
+
+RESAMPLES = 1000
+# Resamples are drawn in batches of about this many weights.
+WEIGHTS_AT_ONCE = 2**20
+# A site and a date. `None` stands for the whole survey.
+Visit = tuple[str, str] | None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Percent cover and its 95% interval, which one unit alone does not give."""
+
+    percent: float
+    low: float | None
+    high: float | None
+
+
+def mean_estimates(units: np.ndarray) -> list[Estimate]:
+    """For each column, the mean over rows, with an interval that resamples rows.
+
+    Plain percentiles are far too narrow on a few transects. They are widened as Student's t widens
+    the normal interval, which changes nothing once there are many.
+    """
+    count, means = len(units), units.mean(0)
+    if count < 2:
+        return [Estimate(mean, None, None) for mean in means.tolist()]
+    random, step, draws = np.random.default_rng(0), max(WEIGHTS_AT_ONCE // count, 1), []
+    for start in range(0, RESAMPLES, step):
+        picks = random.integers(count, size=(min(step, RESAMPLES - start), count))
+        weights = np.stack([np.bincount(each, minlength=count) for each in picks])
+        draws.append(weights / count @ units)
+    widening = stdtrit(count - 1, 0.975) / ndtri(0.975) * (count / (count - 1)) ** 0.5
+    reach = np.percentile(np.concatenate(draws), [2.5, 97.5], axis=0) - means
+    low, high = (means + widening * reach).clip(0, 100)
+    ends = np.minimum(low, means).tolist(), np.maximum(high, means).tolist()
+    return [Estimate(*each) for each in zip(means.tolist(), *ends, strict=True)]
+
+
+@dataclass
+class Sizes:
+    """One taxon's colonies in still images. A video shows the same colony again and again."""
+
+    colonies: int = 0
+    # On images with a scale. A cut colony is half in the frame, on average.
+    for_density: float = 0
+    area_px: "array[float]" = field(default_factory=lambda: array("d"))
+    area_cm2: "array[float]" = field(default_factory=lambda: array("d"))
+    nearest_px: "array[float]" = field(default_factory=lambda: array("d"))
+    nearest_cm: "array[float]" = field(default_factory=lambda: array("d"))
+
+
+def quantile(values: "array[float]", share: float) -> float | None:
+    return float(np.quantile(values, share)) if values else None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`stills` are the photos and mosaics that hold outlines, and `area_m2` those with a scale."""
+
+    site: str
+    date: str
+    images: int
+    stills: int
+    frames: int
+    area_m2: float | None
+    unit: str
+    units: int
+    cover: dict[str, Estimate]
+    total: Estimate
+    sizes: dict[str, Sizes]
+    per_frame: dict[str, float]
+
+    @property
+    def shares(self) -> np.ndarray:
+        present = np.array([each.percent for each in self.cover.values() if each.percent > 0])
+        return present / present.sum()
+
+    @property
+    def richness(self) -> int:
+        return len(self.shares)
+
+    @property
+    def shannon(self) -> float | None:
+        return float(self.shares @ np.log(1 / self.shares)) if self.richness else None
+
+    @property
+    def simpson(self) -> float | None:
+        return float(1 - self.shares @ self.shares) if self.richness else None
+
+    def density(self, taxon: str) -> float | None:
+        return self.sizes[taxon].for_density / self.area_m2 if self.area_m2 else None
+
+
+def visits(store: Store) -> list[tuple[str, str]]:
+    return [
+        (site, date)
+        for site, date in store.db.execute("SELECT DISTINCT site, date FROM places ORDER BY 1, 2")
+    ]
+
+
+def within(visit: Visit) -> str:
+    return "JOIN images ON images.name = places.image" + (
+        " WHERE site = ? AND date = ?" if visit else ""
+    )
+
+
+def unit_cover(store: Store, visit: Visit, names: list[str]) -> tuple[str, np.ndarray]:
+    """Each transect's mean cover by taxon. With fewer than two, each photo's or video's."""
+    where, values = within(visit), visit or ()
+    transect = "json_array(site, date, transect)"
+    named = (
+        f"SELECT COUNT(DISTINCT CASE WHEN transect != '' THEN {transect} END) FROM places {where}"
+    )
+    unit, key = ("transects", transect) if store.value(named, *values) > 1 else ("photos", "file")
+    query = f"SELECT {key}, COUNT(*) FROM places {where} GROUP BY 1 ORDER BY 1"
+    rows = {name: (row, size) for row, (name, size) in enumerate(store.db.execute(query, values))}
+    columns, units = {name: at for at, name in enumerate(names)}, np.zeros((len(rows), len(names)))
+    query = (
+        f"SELECT {key}, taxon, percent FROM places JOIN cover USING (image) {where} ORDER BY image"
+    )
+    for name, taxon, percent in store.db.execute(query, values):
+        units[rows[name][0], columns[taxon]] += percent / rows[name][1]
+    return unit, units
+
+
+def colony_sizes(
+    store: Store, visit: Visit, include_cut: bool
+) -> tuple[dict[str, Sizes], dict[str, int]]:
+    sizes, in_frames = defaultdict[str, Sizes](Sizes), defaultdict[str, int](int)
+    query = f"""SELECT taxon, kind, cut, area_px, area_cm2, nearest_px, nearest_cm
+        FROM places JOIN colonies USING (image) JOIN detections USING (id) {within(visit)}"""
+    for taxon, kind, cut, *figures in store.db.execute(query, visit or ()):
+        if kind == "frame":
+            in_frames[taxon] += 1
+            continue
+        own = sizes[taxon]
+        own.colonies += 1
+        own.for_density += 0 if figures[1] is None else 0.5 if cut else 1
+        lists = own.area_px, own.area_cm2, own.nearest_px, own.nearest_cm
+        for values, figure in zip(lists, figures, strict=True):
+            if figure is not None and (include_cut or not cut):
+                values.append(figure)
+    return sizes, in_frames
+
+
+def summarise(store: Store, visit: Visit = None) -> Summary:
+    """The survey must have counted an image there."""
+    counting = store.counting
+    names, still = counting.names, "kind IN ('photo', 'mosaic')"
+    images, stills, frames, area_m2 = store.db.execute(
+        f"""SELECT COUNT(*), SUM({still}), SUM(kind = 'frame'),
+        SUM(({still}) * surveyed * pixel_cm2) / 1e4 FROM places {within(visit)}""",
+        visit or (),
+    ).fetchone()
+    unit, units = unit_cover(store, visit, names)
+    if unit == "photos" and frames:
+        unit = "videos" if frames == images else "photos and videos"
+    *cover, total = mean_estimates(np.c_[units, units.sum(1).clip(0, 100)])
+    sizes, in_frames = colony_sizes(store, visit, counting.include_cut)
+    return Summary(
+        *(visit or ("", "")),
+        images,
+        stills,
+        frames,
+        area_m2 or None,
+        unit,
+        len(units),
+        dict(zip(names, cover, strict=True)),
+        total,
+        {name: sizes[name] for name in names},
+        {name: in_frames[name] / frames for name in names} if frames else {},
+    )
+
+
+@dataclass(frozen=True)
+class Summaries:
+    whole: Summary
+    visits: list[Summary]
+
+    @classmethod
+    def of(cls, store: Store) -> "Summaries":
+        each = [summarise(store, visit) for visit in visits(store)]
+        return cls(each[0] if len(each) == 1 else summarise(store), each)

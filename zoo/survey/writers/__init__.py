@@ -1,0 +1,1 @@
+"""The files that a survey writes. Each is made from the store alone."""

@@ -1,0 +1,83 @@
+"""Outlines of a mosaic's colonies, in the raster's own coordinates."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zoo.data.instances.shapes import outlines
+from zoo.data.spans import Spans
+from zoo.predict.tiles import Grid
+from zoo.registry.extras import needs_extra
+from zoo.survey.records import Image
+from zoo.survey.store import Store
+
+# No mask is drawn larger than this square, and no more features are held than this.
+BLOCK, FEATURES = 4096, 5000
+TEXTS = ("id", "taxon", "nearest_taxon")
+NUMBERS = ("confidence", "area_px", "area_cm2", "perimeter_cm", "diameter_cm", "nearest_cm")
+TYPES = dict.fromkeys(TEXTS, object) | dict.fromkeys(NUMBERS, float) | {"area_px": int, "cut": bool}
+
+
+def located_mosaics(store: Store) -> list[Image]:
+    """Those that have coordinates."""
+    query = """SELECT images.* FROM images JOIN places ON image = name
+        WHERE kind = 'mosaic' AND (crs NOT NULL OR transform != ?) ORDER BY name"""
+    unplaced = json.dumps([1.0, 0.0, 0.0, 0.0, 1.0, 0.0])
+    return [Image(*row) for row in store.db.execute(query, (unplaced,))]
+
+
+def outline_of(spans: Spans) -> Any:
+    """A valid multipolygon along the pixels' edges, with its holes."""
+    import shapely
+
+    blocks = (spans.instance(tile.core) for tile in Grid(spans.box, BLOCK).tiles())
+    polygons = [
+        shapely.Polygon(rings[0], rings[1:]) for each in blocks if each for rings in outlines(each)
+    ]
+    # Pixels that touch at a corner give a ring that touches itself.
+    valid = shapely.make_valid(polygons)
+    return shapely.multipolygons(
+        shapely.get_parts(shapely.union_all(valid) if len(valid) > 1 else valid)
+    )
+
+
+def features(store: Store, image: Image) -> Iterator[list[Any]]:
+    """In batches. The first comes even if it is empty, so that the layer exists."""
+    query = """SELECT * FROM colonies JOIN detections USING (id) WHERE colonies.image = ?
+        ORDER BY colonies.rowid"""
+    rows = store.db.execute(query, (image.name,))
+    yield list(islice(rows, FEATURES))
+    while batch := list(islice(rows, FEATURES)):
+        yield batch
+
+
+def write_geopackage(store: Store, path: Path) -> None:
+    """A layer for each mosaic."""
+    with needs_extra("mosaic"):
+        import pyogrio.raw
+        import shapely
+    path.unlink(missing_ok=True)  # a killed run's draft would be added to
+    warnings.filterwarnings("ignore", "'crs' was not provided")
+    mosaics = located_mosaics(store)
+    for number, image in enumerate(mosaics, start=1):
+        matrix = np.reshape(json.loads(image.transform or ""), (2, 3))
+        layer = f"colonies_{number}_{Path(image.name).stem}" if len(mosaics) > 1 else "colonies"
+        for batch, rows in enumerate(features(store, image)):
+            shapes = np.array([outline_of(Spans.unpacked(row["mask"])) for row in rows], object)
+            places = shapely.get_coordinates(shapes) @ matrix[:, :2].T + matrix[:, 2]
+            pyogrio.raw.write(
+                str(path),
+                shapely.to_wkb(shapely.set_coordinates(shapes, places)),
+                [np.array([row[name] for row in rows], kind) for name, kind in TYPES.items()],
+                list(TYPES),
+                layer=layer,
+                driver="GPKG",
+                geometry_type="MultiPolygon",
+                crs=image.crs,
+                append=batch > 0,
+            )
