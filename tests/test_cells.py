@@ -113,13 +113,14 @@ def test_latitudes(text):
     assert parse_angle(text, LATITUDE) == pytest.approx(-17.51)
 
 
-@pytest.mark.parametrize("text", ["149.8", "17.5 W", "17 61 S", "-17.5 N", "8065000"])
+@pytest.mark.parametrize("text", ["149.8", "17.5 W", "17.5 O", "17 61 S", "-17.5 N", "8065000"])
 def test_what_is_no_latitude_is_refused(text):
     with pytest.raises(ValueError, match=text):
         parse_angle(text, LATITUDE)
 
 
-def test_a_longitude_counted_to_360():
+def test_longitudes_counted_to_360_or_with_an_exponent():
+    assert parse_angle("-2E-05", LONGITUDE) == -0.00002
     assert parse_angle("210.2", LONGITUDE) == -149.8
 
 

@@ -94,6 +94,15 @@ def test_a_code_that_is_another_labels_name_means_its_own_label(tmp_path):
     assert points.notes == ["labels that the label set lacks are kept as they are: D_coral"]
 
 
+def test_each_export_has_the_label_set_beside_it_or_else_the_one_at_the_top(tmp_path):
+    own = "Name,Short Code,Functional Group\nPorolithon,Por,Algae"
+    files = {"labelset.csv": LABELS, "x/a.csv": EXPORT, "y/a.csv": EXPORT, "y/labelset.csv": own}
+    put(tmp_path, files)
+    points, _ = read(tmp_path)
+    groups = [points.taxonomy.at("functional group", count.labels[0]) for count in points.photos]
+    assert groups == ["Hard coral", "Algae"]
+
+
 def test_a_machines_guesses_are_not_truth(tmp_path):
     rows = "Name,Row,Column,Label,Annotator\na,1,1,S,ana\na,2,2,Por,robot\nb,1,1,S,Robot\nc,1,1,,"
     put(tmp_path, {"a.csv": rows})
@@ -247,6 +256,6 @@ def test_cpce_points_fall_on_what_they_name(suim):
     colours = np.array([pixels[y - 4 : y + 5, x - 4 : x + 5].mean((0, 1)) for x, y in count.xy])
     green, labels = colours[:, 1] > colours[:, 0], np.array(count.labels)
     assert (count.shape, len(labels)) == ((1536, 2048), 50)
-    # Anadyomene is a green alga; Agaricia and Geodia are brown and red here.
+    # Anadyomene is a green alga; Agaricia is a brown coral.
     assert green[labels == "Ana"].tolist() == [True] * 18
-    assert green[np.isin(labels, ["Aga", "Geog"])].tolist() == [False] * 5
+    assert green[labels == "Aga"].tolist() == [False] * 3

@@ -7,7 +7,7 @@ from pathlib import Path
 from zoo.data.class_names import name_key
 from zoo.data.metadata import Metadata
 from zoo.data.metadata_columns import RowReader
-from zoo.data.photo_names import PHOTO_COLUMNS, PhotoIndex
+from zoo.data.photo_names import PHOTO_COLUMNS, PhotoIndex, parts_of
 from zoo.data.tables import Row, Table, open_table
 from zoo.registry.errors import BadFile
 
@@ -36,7 +36,8 @@ def matched_rows(
 ) -> Iterator[tuple[str, Row]]:
     """Each row with its photo. The rows that have none are added to `strays`."""
     # Cameras reuse names. Where some rows name this very folder, the others mean other folders.
-    by_folder = any(index.is_root(index.matches(row[column])[1]) for row in table)
+    with_folder = (row[column] for row in table if len(parts_of(row[column])) > 1)
+    by_folder = any(index.is_root(index.matches(typed)[1]) for typed in with_folder)
     for row in table:
         found, lead = index.matches(row[column])
         if not found or (by_folder and lead and not index.is_root(lead)):

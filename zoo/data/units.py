@@ -19,10 +19,10 @@ PIXEL = r"(?:px|pix|pixels?)"
 QUANTITY = re.compile(r"([+-]?[\d.,' ]*\d(?:e[+-]?\d+)?) ?([a-z/][a-z/ ]*)?\.?")
 NUMBER = r"\d+(?:[.,]\d+)?"
 ANGLE = re.compile(
-    rf"(?P<before>[nsew])? ?(?P<sign>[+-])? ?(?P<degrees>{NUMBER})"
-    rf"(?:(?: ?[\u00b0od:] ?| )(?P<minutes>{NUMBER})"
+    rf"(?P<before>[nsew])? ?(?P<sign>[+-])? ?(?P<degrees>{NUMBER}(?:e[+-]\d\d?)?)"
+    rf"(?:(?: ?[\u00b0d:] ?| )(?P<minutes>{NUMBER})"
     rf"(?:(?: ?['\u2032\u2019m:] ?| )(?P<seconds>{NUMBER}))?)?"
-    r"[ \u00b0o'\"\u2032\u2019\u201d]*(?P<after>[nsew])?"
+    r"[ \u00b0'\"\u2032\u2019\u201d]*(?P<after>[nsew])?"
 )
 # The limit in degrees, and the letters of the positive and the negative side.
 LATITUDE, LONGITUDE = (90, "n", "s"), (180, "e", "w")
@@ -86,7 +86,8 @@ def parse_scale(text: str, unit: str = "", mark: str = "") -> float | None:
 
 def parse_angle(text: str, axis: tuple[int, str, str], side: str = "") -> float | None:
     """Decimal degrees, from those or from minutes and seconds. `side` is the column's letter."""
-    if not (cell := plain(text)):
+    # The ordinal sign stands in for the degree sign, and `plain` would make it a letter.
+    if not (cell := plain(text.replace("\u00ba", "\u00b0"))):
         return None
     limit, *sides = axis
     if match := ANGLE.fullmatch(cell):
@@ -108,7 +109,7 @@ def parse_angle(text: str, axis: tuple[int, str, str], side: str = "") -> float 
 
 def split_position(text: str) -> tuple[str, str]:
     """The latitude and the longitude of a cell that holds both, in that order."""
-    if not (cell := plain(text).strip("()")):
+    if not (cell := plain(text.replace("\u00ba", "\u00b0")).strip("()")):
         return "", ""
     for separator in (r" ?[;/] ?", ", ", r"(?<=[ns]) (?=\d)", r" (?=[ew] ?\d)", " ", ","):
         if len(parts := re.split(separator, cell)) == 2 and (separator != "," or "." in cell):

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from zoo.data.class_names import name_key
@@ -68,19 +69,35 @@ def confirmed(counts: list[PointCount], skipped: Skipped) -> list[PointCount]:
     return list(sources.values())
 
 
+def taxonomies_of(root: Path, files: list[Path], given: str | Path | None) -> dict[Path, Taxonomy]:
+    """The tables of each folder with points: its own, else those at the top."""
+    top, found = find_taxonomy(root, given), {}
+    for folder in dict.fromkeys(file.parent for file in files):
+        own = find_taxonomy(folder, given)
+        found[folder] = own if own.codes or not top.path else top
+    return found
+
+
 def named(
-    counts: list[PointCount], taxonomy: Taxonomy
+    counts: list[PointCount], taxonomies: dict[Path, Taxonomy]
 ) -> tuple[list[PointCount], list[str], list[str]]:
     """The counts with names in place of codes, the classes, and notes on the labels."""
-    used = Counter(label for count in counts for label in count.labels)
-    chosen, notes = chosen_spellings([], used)
-    names = {label: taxonomy.name_of(chosen[label]) for label in used}
-    listed = list(dict.fromkeys(taxonomy.codes.values()))
-    others = sorted(set(names.values()) - set(listed), key=name_key)
+    chosen, notes = chosen_spellings([], Counter(label for one in counts for label in one.labels))
+
+    @cache
+    def name_of(folder: Path, label: str) -> str:
+        return taxonomies[folder].name_of(chosen[label])
+
+    renamed = []
+    for count in counts:
+        names = {label: name_of(count.source.parent, label) for label in set(count.labels)}
+        renamed.append(replace(count, labels=[names[label] for label in count.labels]))
+    listed = dict.fromkeys(name for each in taxonomies.values() for name in each.codes.values())
+    used = {label for count in renamed for label in count.labels}
+    others = sorted(used - listed.keys(), key=name_key)
     if listed and others:
         notes.append(f"labels that the label set lacks are kept as they are: {some_of(others)}")
-    counts = [replace(each, labels=[names[label] for label in each.labels]) for each in counts]
-    return counts, listed + others, notes
+    return renamed, [*listed, *others], notes
 
 
 def read_points(path: str | Path, skipped: Skipped, taxonomy: str | Path | None = None) -> PointSet:
@@ -102,8 +119,10 @@ def read_points(path: str | Path, skipped: Skipped, taxonomy: str | Path | None 
     for name in placer.names if path.is_dir() else ():
         if name not in placer.spoken_of:
             skipped.add(BadFile(path / name, "has no usable points"))
-    table = find_taxonomy(tables[0].path if tables else path, taxonomy)
-    counts, classes, notes = named(counts, table)
+    taxonomies = taxonomies_of(placer.root, paths, taxonomy)
+    counts, classes, notes = named(counts, taxonomies)
+    first, *_ = taxonomies.values()
+    table = replace(first, rows=dict(ChainMap(*(each.rows for each in taxonomies.values()))))
     if partial := [each.name for each in counts if each.guesses or each.unlabelled]:
         notes.append(f"unlabelled points and a machine's guesses are left out: {some_of(partial)}")
     if placer.misfits:

@@ -45,9 +45,9 @@ class Placer:
         for folder in (own, *own.parents):
             index = self.index(folder, folder == own)
             for name in typed:
-                if len(found := index.matches(name)[0]) > 1:
-                    in_like_folder, lead = index.matches(f"{source.parent.name}/{name}")
-                    found = in_like_folder if in_like_folder and not lead else found
+                found, lead = index.matches(f"{source.parent.name}/{name}")
+                if lead or not found:
+                    found = index.matches(name)[0]
                 if found:
                     return [str(folder / each) for each in found]
         return []

@@ -79,7 +79,7 @@ class PointSet:
 
     def metadata(self) -> dict[str, Metadata]:
         """What a CoralNet export says of each photo: its date, depth, position, height and site."""
-        found = {}
+        found: dict[str, Metadata] = {}
         for table in self.tables:
             rows = {e.name: e.row for e in self.photos if e.row and e.source == table.path}
             found |= metadata_by_photo(RowReader(table, rows.values()), rows.items())
