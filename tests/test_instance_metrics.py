@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -106,9 +107,50 @@ def test_the_shipped_detector_scores_as_pycocotools_scores_its_predictions(suim,
     ]
     theirs, ours = coco_scores(truth, found), zoo.evaluate("yolo-lite.suim", suim)
     assert {key: ours[key] for key in theirs} == pytest.approx(theirs, abs=1e-4)
+    (tmp_path / "results.json").write_text(json.dumps(found))
+    for stored, data in (("predictions", suim), ("results", suim / "val/instances.json")):
+        scores = zoo.score(tmp_path / f"{stored}.json", data)
+        assert {key: scores[key] for key in theirs} == pytest.approx(theirs, abs=1e-4)
+        assert scores["dice"] == pytest.approx(ours["dice"], abs=1e-3) and not scores["skipped"]
     card = zoo.load("yolo-lite.suim").provenance.scores["suim/val"]
     assert ours["mask_map50"] == pytest.approx(card["mask_map50"], abs=0.002)
     assert coco_mask.area(found[0]["segmentation"]) == found[0]["area"]
+
+
+def test_stored_predictions_are_paired_by_name_and_faults_are_named(cli, tmp_path):
+    def coco(name, photos, category):
+        images = [
+            {"id": number, "file_name": photo, "height": SHAPE[0], "width": SHAPE[1]}
+            for number, photo in enumerate(photos)
+        ]
+        rows = [
+            {"image_id": number, **row}
+            for number, each in enumerate(photos.values())
+            for row in each
+        ]
+        fields = {
+            "images": images,
+            "annotations": rows,
+            "categories": [{"id": 1, "name": category}],
+        }
+        (tmp_path / name).write_text(json.dumps(fields), encoding="utf-8-sig")
+        return tmp_path / name
+
+    square = annotation(block(10, 10, 20, 20), SHAPE)
+    polygon = {"category_id": 1, "score": 0.9, "segmentation": [[10, 10, 30, 10, 30, 30, 10, 30]]}
+    truth = coco("truth.json", {f"{stem}.jpg": [square] for stem in "abcde"}, "Porites lobata")
+    predicted = {
+        "C:\\dive\\A.JPG": [polygon],
+        "b.jpg": [],
+        "c.jpg": [annotation(block(0, 0, 5, 5), (30, 40))],
+        "d.jpg": [square | {"score": "high"}],
+        "z.jpg": [square],
+    }
+    result = cli("score", coco("found.json", predicted, "porites_lobata"), truth, "--json")
+    assert result.code == 1 and (result.json["images"], result.json["recall"]) == (2, 0.5)
+    assert sorted(each["file"][-5] for each in result.json["skipped"]) == list("cdez")
+    (tmp_path / "found.json").write_text("{}")
+    assert "COCO predictions" in cli("score", tmp_path / "found.json", truth).err
 
 
 def test_counts_at_the_best_f1_and_the_confusion_matrix():

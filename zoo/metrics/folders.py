@@ -74,14 +74,20 @@ def score(
 ) -> dict[str, Any]:
     """Score the files in `maps` against those of the same stem in `truth`.
 
-    `classes` picks from many-class masks. Files that cannot be scored are listed under `skipped`.
+    Or `maps` is a COCO file of predicted instances, and `truth` an instance data set. `classes`
+    picks from many classes. Files that cannot be scored are listed under `skipped`.
     """
+    classes = [classes] if isinstance(classes, str) else classes
+    if Path(maps).suffix.lower() == ".json":
+        from zoo.metrics.stored import score_instances
+
+        return score_instances(Path(maps), Path(truth), classes)
     maps, truth, skipped = masks_in(Path(maps)), masks_in(Path(truth)), Skipped()
     pairs = pair_up(maps, truth, skipped, what="map")
     if not pairs:
         raise ZooError(f"No map in {maps} has a mask of the same stem in {truth}.")
     legend = legend_of([pair.mask for pair in pairs], find_class_file(truth), truth)
-    scored = legend.picked([classes] if isinstance(classes, str) else classes)
+    scored = legend.picked(classes)
     scorer, masks = scorer_for(scored, protocol), MaskSet({}, legend)
     paths = [pair.photo for pair in pairs]
     read = grey_reader(paths) if len(scored) == 1 else class_reader(paths, maps, legend, scored)

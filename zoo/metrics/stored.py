@@ -1,0 +1,142 @@
+"""Scores instances that any method stored as COCO JSON."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from hotcoco import mask as coco_mask
+
+from zoo.data.class_names import name_key
+from zoo.data.datasets import ANY_FORMAT, DataSource
+from zoo.data.instance import Instance
+from zoo.data.instances.annotated import Annotated
+from zoo.data.instances.rle import Runs
+from zoo.data.streams import Skipped, tracked
+from zoo.metrics.instances import InstanceScorer
+from zoo.registry.errors import BadFile, ZooError, first_line
+
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+
+
+class Stored(Instance):
+    """Its mask is drawn only if it may match, and most faint detections cannot."""
+
+    def __init__(self, row: Mapping[str, Any], label: int, runs: Any, area: int, box: Any) -> None:
+        left, top, width, height = map(float, row.get("bbox") or box)
+        score = float(row["score"])
+        if not math.isfinite(score + left + top + width + height):
+            raise ValueError("a score or a box is not made of numbers")
+        vars(self).update(
+            label=label,
+            score=score,
+            box=(box[0], box[1], box[0] + box[2], box[1] + box[3]),
+            exact_box=(left, top, left + width, top + height),
+            runs=runs,
+            pixels=area,
+        )
+
+    @property
+    def area(self) -> int:
+        return vars(self)["pixels"]
+
+    @cached_property
+    def mask(self) -> np.ndarray:  # type: ignore[override]
+        runs = vars(self)["runs"]
+        drawn = Runs.of(runs, tuple(runs["size"])).draw(runs["size"])
+        return drawn.mask if drawn else np.zeros((0, 0), bool)
+
+
+def compressed(segmentation: Any, shape: tuple[int, int]) -> Any:
+    if isinstance(segmentation, dict) and isinstance(segmentation["counts"], str):
+        if tuple(segmentation["size"]) != shape:
+            raise ValueError("a mask is not of the photo's size")
+        return segmentation
+    counts = Runs.of(segmentation, shape).counts.tolist()
+    return coco_mask.frPyObjects({"size": list(shape), "counts": counts}, *shape)
+
+
+def instances_of(
+    rows: Sequence[Mapping[str, Any]], labels: Mapping[str, int], shape: tuple[int, int]
+) -> list[Instance]:
+    rows = [row for row in rows if labels[str(row["category_id"])] >= 0]
+    if not rows:
+        return []
+    runs = [compressed(row["segmentation"], shape) for row in rows]
+    areas, boxes = (
+        np.array(each(runs), int).tolist() for each in (coco_mask.area, coco_mask.toBbox)
+    )
+    return [
+        Stored(row, labels[str(row["category_id"])], *facts)
+        for row, *facts in zip(rows, runs, areas, boxes, strict=True)
+    ]
+
+
+def read_predictions(path: Path, truth: Path) -> tuple[dict[str, list[Any]], dict[str, str]]:
+    """Rows by photo name, and class names by id. A bare list of results uses the truth's ids."""
+    try:
+        fields = json.loads(path.read_bytes())
+        if isinstance(fields, list):
+            if truth.suffix.lower() != ".json":
+                raise ZooError(f"{path} has ids and no names. Give the COCO file that they are of.")
+            fields = json.loads(truth.read_bytes()) | {"annotations": fields}
+        names = {str(each["id"]): each["file_name"] for each in fields["images"]}
+        rows: dict[str, list[Any]] = {name: [] for name in names.values()}
+        for row in fields["annotations"]:
+            rows[names[str(row["image_id"])]].append(row)
+        return rows, {str(each["id"]): each["name"] for each in fields["categories"]}
+    except MALFORMED as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
+        raise ZooError(f"{path} does not hold COCO predictions: {cause}.") from error
+
+
+def parts_of(name: str | Path) -> tuple[str, ...]:
+    return PureWindowsPath(str(name).casefold()).parts[::-1]
+
+
+def paired(names: Sequence[str], items: Sequence[Annotated]) -> dict[str, list[Annotated]]:
+    """For each name, the annotated photos whose path ends as it does."""
+    by_file = defaultdict(list)
+    for item in items:
+        by_file[parts_of(item.photo)[0]].append(item)
+    found = {}
+    for name in names:
+        parts = parts_of(name)
+        rivals = by_file[parts[0]] if parts else []
+        ending = [item for item in rivals if parts_of(item.photo)[: len(parts)] == parts]
+        found[name] = ending or rivals
+    return found
+
+
+def score_instances(path: Path, truth: Path, wanted: Sequence[str] = ()) -> dict[str, Any]:
+    source, skipped = DataSource(truth, True, without_photos=ANY_FORMAT), Skipped()
+    rows, categories = read_predictions(path, truth)
+    data: Any = source.open(source.splits, skipped)
+    data.require(list(categories.values()))
+    classes = data.picked(wanted) if wanted else list(dict.fromkeys(categories.values()))
+    places = {name_key(name): label for label, name in enumerate(classes)}
+    labels = {key: places.get(name_key(name), -1) for key, name in categories.items()}
+    scorer, measured = InstanceScorer(classes), {}
+    pairs = paired(list(rows), [item for items in data.splits.values() for item in items])
+    for name, items in tracked(pairs.items(), len(pairs), "Scoring"):
+        try:
+            if len(items) != 1 or items[0].photo in measured:
+                raise ValueError(f"{truth} has no annotated photo of that name, or several")
+            found = instances_of(rows[name], labels, shape := items[0].shape)
+            true = data.truth(items[0], shape, classes)
+            measured[items[0].photo] = scorer.measure((found, shape), true)
+        except MALFORMED as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
+            skipped.add(BadFile(f"{path}: {name}", cause))
+    if not measured:
+        raise ZooError(f"No photo in {path} could be scored against {truth}.")
+    for items in data.splits.values():  # only the splits that were predicted
+        if any(item.photo in measured for item in items):
+            named = {item.photo for found in pairs.values() for item in found}
+            for item in (each for each in items if each.photo not in named):
+                skipped.add(BadFile(item.photo, f"is not listed in {path.name}"))
+    return scorer.summary(measured.values()) | {"classes": classes, "skipped": skipped.as_json()}
