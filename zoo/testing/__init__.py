@@ -21,7 +21,7 @@ __all__ = ["BrokenContract", "Outcome", "check_part", "outcomes"]
 IMPORTS = Contract(
     "imports",
     lambda subject: subject.part.factory(),
-    'Install what it imports, and check that the hook's "module:Class" names it.',
+    'Install what it imports, and check that "module:Class" in the hook names it.',
     vital=True,
 )
 # Each kind's contracts, and the numbers of classes that they are tried with.
