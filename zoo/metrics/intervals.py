@@ -1,14 +1,45 @@
-"""Bootstrap intervals for several models that were scored on the same photos."""
+"""95% intervals: of a proportion, and of several models that were scored on the same photos."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from zoo.metrics.scorers import Reweighted
 
 RESAMPLES = 1000
+Z = float(ndtri(0.975))
+
+
+def wilson(share: float, size: float) -> tuple[float, float]:
+    """Wilson's score interval of a `share` that was seen in `size` independent trials."""
+    pull = Z**2 / size
+    middle = (share + pull / 2) / (1 + pull)
+    reach = Z * ((share * (1 - share) + pull / 4) / size) ** 0.5 / (1 + pull)
+    return 0.0 if share == 0 else middle - reach, 1.0 if share == 1 else middle + reach
+
+
+def jackknife_variance(left_out: np.ndarray) -> float:
+    """From the estimates that leave out each photo in turn."""
+    return float(left_out.var() * (len(left_out) - 1))
+
+
+def clustered_wilson(
+    share: float, variance: float, totals: np.ndarray, size: float
+) -> tuple[float, float]:
+    """Wilson's interval at the number of trials that `variance` is worth, at most `size`.
+
+    After Korn and Graubard (1998). `totals` are the weights of two or more photos. Percentiles of
+    resamples would be too narrow on few photos, and of no width where every trial went one way.
+    """
+    if 0 < share < 1:
+        worth = share * (1 - share) / max(variance, 1e-12)
+        worth *= (Z / float(stdtrit(len(totals) - 1, 0.975))) ** 2
+    else:  # nothing shows how alike a photo's trials are, so each photo is one trial
+        worth = float(totals.sum() ** 2 / np.square(totals).sum())
+    return wilson(share, min(worth, size))
 
 
 def interval(estimate: float, draws: np.ndarray) -> dict[str, float | None]:
