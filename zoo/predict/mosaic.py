@@ -83,8 +83,8 @@ class Mosaic:
         if not (own and (own.is_projected or own.is_geographic)):
             return None
         x, y = self.shape[1] / 2, self.shape[0] / 2
-        places = [self.raster.transform * each for each in ((x, y), (x + 1, y), (x, y + 1))]
-        return np.array(transform(own, crs, *zip(*places, strict=True), [0.0] * 3)).T
+        places = np.reshape(self.transform, (2, 3)) @ [[x, x + 1, x], [y, y, y + 1], [1, 1, 1]]
+        return np.array(transform(own, crs, *places.tolist(), [0.0] * 3)).T
 
     @property
     def position(self) -> tuple[float, float] | None:

@@ -30,7 +30,7 @@ class Video:
 
     def __init__(self, path: Path, container: Any) -> None:
         self.path, self.container, self.stream = path, container, container.streams.video[0]
-        self.stream.thread_type = "AUTO"
+        self.stream.codec_context.thread_type = "AUTO"
         self.start = float((self.stream.start_time or 0) * self.stream.time_base)
 
     @property
