@@ -14,6 +14,7 @@ from scipy import ndimage
 
 import zoo
 from zoo.data.files import exclusive
+from zoo.data.instance import connected_regions
 from zoo.data.instances.rle import run_lengths
 from zoo.data.reef import draw_scene
 from zoo.data.streams import THREADS, Skipped, stream
@@ -189,3 +190,16 @@ def test_enhance_keeps_names_sizes_dates_and_originals(tmp_path, cli):
     assert all(
         path.read_bytes() == (source / path.name).read_bytes() for path in originals.iterdir()
     )
+
+
+@given(
+    arrays(np.uint8, st.tuples(st.integers(1, 14), st.integers(1, 14)), elements=st.integers(0, 1))
+)
+def test_regions_equal_scipys(inside):
+    numbers, count = ndimage.label(inside, np.ones((3, 3)))
+    regions = connected_regions(inside)
+    assert len(regions) == count
+    for number, (region, window) in enumerate(
+        zip(regions, ndimage.find_objects(numbers), strict=True), 1
+    ):
+        assert region.window == window and np.array_equal(region.mask, numbers[window] == number)

@@ -20,15 +20,22 @@ def gaussian_matrix(length: int, sigma: float, like: Tensor) -> Tensor:
     return (-0.5 * ((position[:, None] - position) / sigma) ** 2).softmax(dim=1)
 
 
-def surround(images: Tensor, sigma: float) -> Tensor:
-    """I * G: the illumination around each pixel."""
+def surround(images: Tensor, sigma: float, shape: tuple[int, int]) -> Tensor:
+    """I * G: the illumination around each pixel. `sigma` is in pixels of a photo of `shape`."""
+    rows, columns = images.shape[-2:]
+    images = gaussian_matrix(rows, sigma * rows / shape[0], images) @ images
+    return images @ gaussian_matrix(columns, sigma * columns / shape[1], images).T
+
+
+def mean_log_surround(images: Tensor, sigmas: Sequence[float]) -> Tensor:
+    """It is smooth, so it is computed on one reduced copy, and enlarged once."""
     height, width = images.shape[-2:]
-    factor = max(sigma / REDUCED_SIGMA, 1)
-    rows, columns = max(round(height / factor), 1), max(round(width / factor), 1)
-    small = F.interpolate(images, (rows, columns), mode="bilinear", antialias=True)
-    small = gaussian_matrix(rows, sigma * rows / height, small) @ small
-    small = small @ gaussian_matrix(columns, sigma * columns / width, small).T
-    return F.interpolate(small, (height, width), mode="bilinear")
+    factor = max(min(sigmas) / REDUCED_SIGMA, 1)
+    reduced = max(round(height / factor), 1), max(round(width / factor), 1)
+    planes = images.view(-1, 1, height, width)  # torch would interleave three channels, and back
+    small = F.interpolate(planes, reduced, mode="bilinear", antialias=True)
+    logs = torch.stack([surround(small, sigma, (height, width)).log() for sigma in sigmas])
+    return F.interpolate(logs.mean(0), (height, width), mode="bilinear").view_as(images)
 
 
 class MSRCR(Recolouring):
@@ -53,13 +60,14 @@ class MSRCR(Recolouring):
 
     def recolour(self, images: Tensor) -> Tensor:
         scale = (images.shape[-2] * images.shape[-1]) ** 0.5 / self.reference
-        light = (images * 255).add_(1)
-        retinex = light.log()
-        for sigma in self.sigmas:
-            retinex.sub_(surround(light, sigma * scale).log_(), alpha=1 / len(self.sigmas))
-        retinex *= light.mul_(RESTORATION_STRENGTH / light.sum(1, keepdim=True)).log_()
+        # Channel by channel: torch is slow along an innermost axis of three.
+        light = images.clone(memory_format=torch.contiguous_format).mul_(255).add_(1)
+        retinex = mean_log_surround(light, [sigma * scale for sigma in self.sigmas]).neg_()
+        total = light.sum(1, keepdim=True).div_(RESTORATION_STRENGTH).log_()
+        retinex += light.log_()
+        retinex *= light.sub_(total)
         retinex -= retinex.mean((2, 3), keepdim=True)
-        deviation = retinex.square().mean((2, 3), keepdim=True).sqrt()
+        deviation = torch.square(retinex, out=light).mean((2, 3), keepdim=True).sqrt()
         # The floor keeps a flat channel flat instead of stretching rounding error.
         retinex /= 2 * self.spread * deviation.clamp(min=0.01)
         return retinex.add_(0.5).clamp_(0, 1)

@@ -17,7 +17,8 @@ def decode(arrays: list[np.ndarray], classes: int, limits: zoo.Limits) -> list[z
         boxes = np.c_[corners, sizes].astype(float)
         survivors = cv2.dnn.NMSBoxesBatched(boxes, scores, labels.astype(np.int32), 0, limits.nms)
         kept = np.array(survivors, int)[: limits.detections]
-        logits = np.tensordot(weights[kept], prototypes, axes=1)
+        # Row by row: one large product would wake BLAS's threads, which then spin on every core.
+        logits = (weights[kept] @ prototypes.swapaxes(0, 1)).swapaxes(0, 1)
         extents = np.c_[corners[kept], corners[kept] + sizes[kept]]
         results.append(zoo.Detections(extents, scores[kept], labels[kept], logits, MASK_STRIDE))
     return results

@@ -52,6 +52,22 @@ def trimmed(left: int, top: int, mask: np.ndarray) -> Instance | None:
     return Instance(0, 1.0, box, mask[y : y + height, x : x + width].copy())
 
 
+def connected_regions(inside: np.ndarray) -> list[Instance]:
+    """The 8-connected regions of a map of 0 and 1, from the top.
+
+    Each is filled from its outline, which on a large photo is far quicker than numbering pixels.
+    """
+    contours, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    outer = [each for each in contours if cv2.contourArea(each, oriented=True) <= 0]
+    regions = []
+    for contour in sorted(outer, key=lambda each: each[0, 0, ::-1].tolist()):
+        left, top, width, height = cv2.boundingRect(contour)
+        window = inside[top : top + height, left : left + width].copy()
+        cv2.floodFill(window, None, (contour[0, 0] - (left, top)).tolist(), (2,), flags=8)
+        regions.append(Instance(0, 1.0, (left, top, left + width, top + height), window == 2))
+    return regions
+
+
 def union(pieces: Sequence[Instance]) -> Instance:
     if len(pieces) == 1:
         return pieces[0]

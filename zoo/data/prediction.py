@@ -11,7 +11,7 @@ from zoo.data.class_names import is_background
 from zoo.data.decode import resize
 from zoo.data.detections import Detections
 from zoo.data.framing import Frame
-from zoo.data.instance import Instance
+from zoo.data.instance import Instance, connected_regions
 from zoo.data.opencv import cv2
 from zoo.registry.errors import ZooError
 
@@ -84,18 +84,10 @@ class Prediction:
         ]
 
     def _regions(self, label: int, inside: np.ndarray) -> list[Instance]:
-        x, y, width, height = cv2.boundingRect(inside)
-        if not width:
-            return []
-        _, numbers, stats, _ = cv2.connectedComponentsWithStats(
-            inside[y : y + height, x : x + width]
-        )
-        shades = self.map(label)[y : y + height, x : x + width]
-        regions = []
-        for number, (left, top, across, down, _) in enumerate(stats[1:].tolist(), start=1):
-            window = np.s_[top : top + down, left : left + across]
-            mask = numbers[window] == number
-            score = cv2.mean(shades[window], mask.view(np.uint8))[0] / 255
-            box = (x + left, y + top, x + left + across, y + top + down)
-            regions.append(Instance(label, score, box, mask))
-        return regions
+        found = connected_regions(inside)
+        shades = self.map(label) if found else inside
+
+        def score(region: Instance) -> float:
+            return cv2.mean(shades[region.window], region.mask.view(np.uint8))[0] / 255
+
+        return [replace(region, label=label, score=score(region)) for region in found]

@@ -11,11 +11,12 @@ from PIL import ExifTags, Image
 
 from zoo.data.batch import Batch
 from zoo.data.decode import opened, read_photo
+from zoo.data.opencv import cv2
 from zoo.data.outputs import output_folder
 from zoo.data.photos import Source, find_photos
 from zoo.data.streams import Skipped, stream, tracked
 from zoo.models.devices import pick_device
-from zoo.predict.eager import as_images
+from zoo.models.memory import reuse_freed_memory
 from zoo.registry.errors import ZooError
 from zoo.registry.plugins import installed
 
@@ -39,10 +40,11 @@ def enhancer(
     change = installed().part(name, "augmentation").build()
 
     def enhanced(pixels: np.ndarray) -> np.ndarray:
-        images = as_images(torch.tensor(pixels, device=chosen)[None])
+        planes = torch.from_numpy(np.stack(cv2.split(pixels)))
+        images = planes.to(chosen)[None].float().div_(255)
         no_labels = torch.zeros((), dtype=torch.int16).expand(1, *images.shape[-2:])
         result = change(Batch(images, no_labels)).images[0]
-        return result.mul_(255).round_().byte().permute(1, 2, 0).cpu().numpy()
+        return cv2.merge(list(result.mul_(255).round_().byte().cpu().numpy()))
 
     return enhanced
 
@@ -58,13 +60,14 @@ def enhance(
     if out.resolve() == photos.root.resolve():
         raise ZooError(f"{out} holds the originals. Choose another folder for the results.")
     change = enhancer(device, augmentation)
+    reuse_freed_memory(2**30)
 
     def write(name: str) -> None:
         path = photos.root / name
         folder.write(name, path, encoded_like(change(read_photo(path).pixels), path))
 
     with output_folder(out, photos=True) as folder:
-        # Two at a time: a photo of 18 megapixels takes about a gigabyte.
+        # Two at a time: a photo of 18 megapixels takes most of a gigabyte.
         done = stream(write, photos.names, skipped, threads=2)
         count = sum(1 for _ in tracked(done, len(photos), "Enhancing"))
     return {"images": count, "out": str(out), "skipped": skipped.as_json()}

@@ -21,6 +21,11 @@ COLOURS = np.array(
     ],
     np.uint8,
 )
+RUN_LENGTH_PNG = [
+    *(cv2.IMWRITE_PNG_COMPRESSION, 1),
+    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE),
+]
 
 
 def colour_of(label: int, classes: list[str]) -> tuple[int, ...]:
@@ -30,7 +35,7 @@ def colour_of(label: int, classes: list[str]) -> tuple[int, ...]:
 def mask_png(mask: np.ndarray, classes: list[str]) -> bytes:
     """Grey 0 and 255 for one class. For many, a palette whose indices are the classes."""
     if len(classes) == 1:
-        return cv2.imencode(".png", mask * np.uint8(255))[1].tobytes()
+        return cv2.imencode(".png", mask * np.uint8(255), RUN_LENGTH_PNG)[1].tobytes()
     image, file = Image.fromarray(mask), io.BytesIO()
     image.putpalette([part for label in range(len(classes)) for part in colour_of(label, classes)])
     image.save(file, "PNG", compress_level=1)

@@ -12,7 +12,7 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 from torch.optim import Optimizer
-from torch.utils.data import DataLoader, DistributedSampler
+from torch.utils.data import DistributedSampler
 
 from zoo.data.batch import Batch
 from zoo.data.decode import Photo
@@ -27,7 +27,7 @@ from zoo.predict.runtime import Input, NotANumber
 from zoo.train.divergence import Diverged, cause, finite
 from zoo.train.objective import Objective
 from zoo.train.optimization import make_optimizer, rate_factor, update_average
-from zoo.train.samples import TrainingData
+from zoo.train.samples import Prefetching, TrainingData
 
 
 @dataclass
@@ -65,11 +65,11 @@ class Training(pl.LightningModule):
         self.progress = 0.0
         self.epoch_losses: list[dict[str, Tensor]] = []
 
-    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor, Tensor]]:
+    def train_dataloader(self) -> Prefetching:
         sampler: DistributedSampler[int] = DistributedSampler(
             self.data.train, self.trainer.world_size, self.global_rank, seed=self.recipe.seed
         )
-        return DataLoader(
+        return Prefetching(
             self.data.train,
             batch_size=min(self.recipe.batch_size, len(sampler)),
             sampler=sampler,

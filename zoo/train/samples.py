@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import Dataset
+from torch.utils.data import DataLoader, Dataset
 
 from zoo.data.datasets import DataSet, DataSource
 from zoo.data.framing import Frame, Preprocessing
@@ -97,6 +97,14 @@ class Samples(Dataset[tuple[Tensor, Tensor, Tensor]]):
     def __del__(self) -> None:
         if hasattr(self, "file"):
             self.file.close()
+
+
+class Prefetching(DataLoader[tuple[Tensor, Tensor, Tensor]]):
+    """Reads, stacks and pins the next batch on a thread, while the device works on this one."""
+
+    def __iter__(self) -> Any:
+        batches = super().__iter__()
+        return stream(lambda _: next(batches), range(len(self)), Skipped(), threads=1)
 
 
 @dataclass(frozen=True)
