@@ -143,6 +143,11 @@ def test_mixed_models_train_save_and_predict(cli, reef, tmp_path, name, settings
     assert len(list(tmp_path.glob("out/masks/*.png"))) == 8
 
 
+def test_lightham_compiles_at_a_small_size(tmp_path):
+    model = zoo.compose("mobilenetv4_conv_small_050+lightham", size=64)
+    assert zoo.export(model, tmp_path, to="openvino")["difference"] < 1e-4
+
+
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     folder = zoo.compose("mit_b0+segformer").save(tmp_path_factory.mktemp("mit"))

@@ -19,5 +19,5 @@ def zoo_register(registry: zoo.Registry) -> None:
         registry.add("decoder", name, f"zoo_mmseg.decoders:{target}", f"{summary} (extra: mmseg).")
     for names, target, family in BACKBONES:
         for name in names:
-            summary = f"{family}, {name.partition('_')[2].upper()} (extra: mmseg)."
+            summary = f"{family} (extra: mmseg), {name.partition('_')[2].upper()}."
             registry.add("backbone", name, f"zoo_mmseg.backbones:{target}", summary, name=name)

@@ -30,5 +30,14 @@ class RepeatableNMF(NMF2D):
         with torch.autocast(features.device.type, enabled=False):
             return super().forward(features.float())
 
+    def local_inference(self, features: Tensor, bases: Tensor) -> tuple[Tensor, Tensor]:
+        if not torch.jit.is_tracing():
+            return super().local_inference(features, bases)
+        # OpenVINO takes a softmax between these products for attention, and crashes compiling it.
+        weights = (features.transpose(1, 2) @ bases).log_softmax(dim=-1).exp()
+        for _ in range(self.eval_steps):
+            bases, weights = self.local_step(features, bases, weights)
+        return bases, weights
+
 
 BATCH_NORM = {"type": BatchNorm}

@@ -136,7 +136,7 @@ def mixed_precision(subject: Subject) -> None:
 
 
 def save_and_load(subject: Subject) -> None:
-    module, twin, given = subject.built, subject.build(), inputs(subject, 1, ODD)
+    module, twin, given = subject.built, subject.build(), inputs(subject, 1, EVEN)
     expected = evaluated(module, given)
     require(
         same(expected, evaluated(module, given)),

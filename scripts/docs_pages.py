@@ -1,0 +1,139 @@
+"""An MkDocs hook: writes the catalogue, the weights' cards, and the command and API references."""
+
+import inspect
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from typer.main import get_command
+
+import zoo
+from zoo.cli.main import app
+from zoo.models.card import as_text, row
+from zoo.registry.catalogue import DISTRIBUTION, shipped_folder
+from zoo.registry.kinds import KINDS
+from zoo.registry.plugins import installed
+
+IN_TESTING = ["zoo.testing.check_part"]
+
+
+def table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
+    return "\n".join(map(row, [header, ["---"] * len(header), *rows]))
+
+
+def own(kind: str) -> list[Any]:
+    """Without those of plugins that happen to be installed where the site is built."""
+    return [entry for entry in installed().listed(kind) if entry.package == DISTRIBUTION]
+
+
+def cards() -> dict[str, str]:
+    return {
+        f"weights/{card.parent.name}/README.md": re.sub(
+            r"^# (.*)",
+            rf"# {card.parent.name}\n\n`\1`",
+            card.read_text("utf-8"),
+            count=1,
+            flags=re.M,
+        )
+        for card in shipped_folder().glob("weights/*/README.md")
+    }
+
+
+def part_rows(kind: str) -> Iterator[list[str]]:
+    """Sizes whose summaries differ only after a comma share a row."""
+    for (_, stem), group in groupby(own(kind), lambda p: (p.target, p.summary.partition(",")[0])):
+        first, *others = parts = list(group)
+        about = as_text(f"{stem}." if others else first.summary)
+        options = (f"`{key}={json.dumps(value)}`" for key, value in first.options().items())
+        yield [", ".join(f"`{part.name}`" for part in parts), about, " ".join(options)]
+    for family in installed().families:
+        if (family.part.kind, family.part.package) == (kind, DISTRIBUTION):
+            yield ["…", as_text(family.part.summary), ""]
+
+
+def catalogue() -> Iterator[str]:
+    yield "# Catalogue"
+    yield "What `zoo list` shows. `zoo info NAME` shows one entry in full."
+    yield "## Weights"
+    links = {page.split("/")[1]: f"[`{page.split('/')[1]}`](../{page})" for page in cards()}
+    yield table(
+        ["Name", "Does"],
+        (
+            [links.get(each.name, f"`{each.name}`"), as_text(each.summary)]
+            for each in own("weights")
+        ),
+    )
+    yield "## Recipes"
+    yield table(
+        ["Name", "Is", "Model"],
+        (
+            [f"`{each.name}`", as_text(each.summary), f"`{each.fields['model']}`"]
+            for each in own("recipe")
+        ),
+    )
+    for kind in KINDS:
+        yield f"## {kind.capitalize()}"
+        yield table(["Name", "Is", "Options"], part_rows(kind))
+
+
+def parameter_row(parameter: Any) -> list[str]:
+    named = parameter.param_type_name == "option"
+    spelling = " / ".join([*parameter.opts, *parameter.secondary_opts])
+    default = parameter.default
+    if named and parameter.is_flag and parameter.secondary_opts:
+        default = "on" if default else "off"
+    unset = default is None or default is False or default == ""
+    return [
+        f"`{spelling if named else parameter.name.upper()}`",
+        as_text(parameter.help or ""),
+        "required" if parameter.required else "" if unset else f"`{default}`",
+    ]
+
+
+def commands(command: Any, words: str) -> Iterator[str]:
+    if hasattr(command, "commands"):
+        for name, member in command.commands.items():
+            if not member.hidden:
+                yield from commands(member, f"{words} {name}")
+        return
+    usage = [words]
+    for each in command.params:
+        if each.param_type_name == "argument":
+            word = each.name.upper() + ("..." if each.nargs == -1 else "")
+            usage.append(word if each.required else f"[{word}]")
+        elif each.required:
+            usage.append(f"{each.opts[0]} {each.name.upper()}")
+    yield f"## {words}"
+    yield inspect.cleandoc(command.help or "")
+    yield f"```sh\n{' '.join(usage)}\n```"
+    yield table(["Argument", "Meaning", "Default"], map(parameter_row, command.params))
+
+
+def api() -> Iterator[str]:
+    yield "# Python API"
+    yield "After `import zoo`, each of these is `zoo.NAME`. `check_part` is in `zoo.testing`."
+    functions_first = sorted(zoo._HOMES, key=lambda name: (name[0].isupper(), name))
+    for path in (*(f"{zoo._HOMES[name]}.{name}" for name in functions_first), *IN_TESTING):
+        yield f"::: {path}"
+
+
+def on_files(files: Files, config: MkDocsConfig) -> None:
+    pages = {
+        "catalogue": catalogue(),
+        "commands": ["# Commands", *commands(get_command(app), "zoo")],
+        "api": api(),
+    }
+    texts = {f"reference/{name}.md": "\n\n".join(blocks) for name, blocks in pages.items()}
+    for path, text in (texts | cards()).items():
+        files.append(File.generated(config, path, content=text))
+
+
+def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
+    """Drops the comments that the tests read. The cards lie beside docs/, and here inside it."""
+    if page.file.generated_by:
+        return markdown
+    return re.sub(r"(?ms)^<!--.*?-->\n?", "", markdown).replace("../weights/", "weights/")
