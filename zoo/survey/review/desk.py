@@ -15,7 +15,7 @@ from zoo.survey.review.journal import Journal, Mark, Search, Verdict
 from zoo.survey.review.outlines import named_outlines, rings_of, twins_of
 from zoo.survey.review.population import Wishes
 from zoo.survey.review.sampling import shuffled
-from zoo.survey.review.scenes import Scene, frame_around
+from zoo.survey.review.scenes import Scene, frame_around, scene_key
 from zoo.survey.review.surveys import refuse_copies, told_apart
 from zoo.survey.review.work import Work
 from zoo.survey.store import Store
@@ -55,7 +55,9 @@ class Desk:
         self.panels: dict[str, list[tuple[Assignment, Scene]]] = {}
         for owner in self.lettered:
             for scene in owner.scenes:
-                self.panels.setdefault(digest_of(scene.key), []).append((owner, scene))
+                image, path = scene.image, str(owner.root / scene.image.file)
+                place = scene_key(path, str(image.seconds), image.kind, *scene.frame[:2])
+                self.panels.setdefault(digest_of(place), []).append((owner, scene))
         self.panel_ids = sorted(self.panels, key=lambda id: self.panels[id][0][1].image.file)
         self.works: dict[str, Work] = {}
         given = [(each, owner) for owner in owners for each in owner.journal.verdicts(owner.level)]

@@ -28,20 +28,21 @@ class Findings:
         counting = store.counting
         self.identity, self.level = model_of(store), level_of(store)
         self.model, self.confidence = self.identity[0], counting.confidence
+        self.taxa = counting.names
         self.reviewers: set[str] = set()
         self.members: dict[str, list[Member]] = {}
         self.verdicts: dict[tuple[str, str, str], list[Verdict]] = defaultdict(list)
         with open_journal(store.folder) as journal:
             self.plans = journal.plans()
+            searches = [each for each in journal.searches() if wanted(each.reviewer)]
             for level, plan in self.plans.items():
                 given = journal.verdicts(level)
                 self.reviewers.update(each.reviewer for each in given)
                 given = [each for each in given if wanted(each.reviewer)]
                 for each in given:
                     self.verdicts[level, each.detection, each.predicted].append(each)
-                if given or level == self.level:
+                if given or (searches and level == self.level):
                     self.members[level] = members_of(store, journal, level, plan.confidence)
-            searches = [each for each in journal.searches() if wanted(each.reviewer)]
             marks = journal.marks()
         ids = {search_id(counting, each): each for each in scenes_of(store)} if searches else {}
         finished = {(each.scene, name_key(each.reviewer)) for each in searches if each.scene in ids}

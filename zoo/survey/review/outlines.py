@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.data.instance import trimmed
+from zoo.data.instance import Box, trimmed
 from zoo.data.instances.shapes import outlines
 from zoo.data.opencv import cv2
 from zoo.survey.pictures import fitted
@@ -14,7 +14,7 @@ from zoo.survey.review.assignment import Assignment
 from zoo.survey.review.scenes import Scene
 
 # A mask is traced at no more than this size, and smoothed by this many of its pixels.
-TRACED_SIDE, SMOOTHING = 1024, 0.8
+TRACED_SIDE, SMOOTHING = 1024, 1.0
 # Two detections may be one colony if they share this much of the smaller.
 TWIN_SHARE = 0.2
 
@@ -30,6 +30,12 @@ def rings_of(detection: Detection) -> list[list[float]]:
         points = (smooth if len(smooth) > 3 else ring) * scale + box[:2]
         rings.append(points.round(1).ravel().tolist())
     return rings
+
+
+def top_of(rings: list[list[float]], box: Box) -> list[float]:
+    """Where a name goes: the highest point of the longest ring, which is seldom a stray speck."""
+    points = np.reshape(max(rings, key=len, default=box[:2]), (-1, 2))
+    return points[points[:, 1].argmin()].tolist()
 
 
 def twins_of(owner: Assignment, detection: Detection) -> list[Detection]:
@@ -60,6 +66,7 @@ def named_outlines(
     found = []
     for *row, taxon in owner.store.db.execute(query, (scene.image.name, *scene.frame)):
         each, hue = Detection(*row), taxa.index(taxon) if taxon in taxa else 0
-        shown = {"taxon": taxon, "hue": hue, "box": each.box, "rings": rings_of(each)}
+        rings = rings_of(each)
+        shown = {"taxon": taxon, "hue": hue, "top": top_of(rings, each.box), "rings": rings}
         found.append(shown if blind else shown | {"confidence": each.confidence})
     return found

@@ -11,14 +11,17 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from zoo.registry.errors import ZooError
+from zoo.data.outputs import output_folder
+from zoo.data.streams import Skipped
+from zoo.registry.errors import BadFile, ZooError
 from zoo.registry.extras import needs_extra
+from zoo.survey.outputs import write_outputs
 from zoo.survey.review.address import HOST, listening
 from zoo.survey.review.desk import Desk
 from zoo.survey.review.journal import open_journal
 from zoo.survey.review.population import Wishes
 from zoo.survey.review.surveys import Sources, as_paths
-from zoo.survey.store import open_store
+from zoo.survey.store import Store, open_store
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +65,15 @@ def serving(desk: Desk, reviewer: str | None = None, port: int | None = None) ->
             thread.join()
 
 
+def update_outputs(store: Store, skipped: Skipped) -> None:
+    log.info("Updating the report and the exports in %s.", store.folder)
+    try:
+        with output_folder(store.folder) as folder:
+            skipped.extend(write_outputs(store, folder)[2])
+    except ZooError as error:
+        skipped.add(BadFile(store.folder, f"its files were not updated. {error}"))
+
+
 def review(
     surveys: Sources,
     *,
@@ -98,4 +110,6 @@ def review(
             work.name: {"judged": len(work.verdicts), "searched": len(work.searches)}
             for work in desk.works.values()
         }
+        for owner in desk.owners if progress else ():
+            update_outputs(owner.store, desk.skipped)
         return {"reviewers": progress, "skipped": desk.skipped.as_json()}

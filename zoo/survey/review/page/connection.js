@@ -3,7 +3,7 @@
 import { $ } from "./dom.js";
 
 const WATCH_MS = 400, PATIENCE_MS = 4000;
-const LOST = "The connection to zoo review is lost. This page goes on when it is back.";
+const LOST = "The connection is lost. If zoo review has stopped, start it again.";
 const REPLACED = "zoo review was started again at a new address. Open the one that it printed.";
 
 /** The server answered, and said no. */

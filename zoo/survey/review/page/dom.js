@@ -10,7 +10,7 @@ let toastTimer;
 export function toast(text, seconds = 3) {
   $("#toast").textContent = text;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => toast(""), 1000 * (text ? seconds : 1e5));
+  if (text) toastTimer = setTimeout(toast, 1000 * seconds, "");
 }
 
 /** Covers a view's photo with a title, a sentence and perhaps a button. No title uncovers it. */
@@ -58,13 +58,15 @@ export function ask(question, { choices = [], value = "", limit = 200, required,
       offered = matching(choices, typed);
       const exact = offered.findIndex((each) => each.toLowerCase() === typed.toLowerCase());
       selected = exact;
-      if (complete && typed && exact < 0) {
-        offered.push(typed); // a name that is not in the list can be picked as typed
+      const isNew = complete && typed && exact < 0;
+      if (isNew) {
+        offered.push(typed);
         selected = 0;
       }
       list.replaceChildren(
         ...offered.map((each) => element("button", each, { type: "button", onclick: () => finish(each) })),
       );
+      if (isNew) list.lastChild.textContent = `“${typed}”, as typed`;
       mark();
     };
     input.onkeydown = (event) => {

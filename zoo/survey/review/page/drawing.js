@@ -37,9 +37,9 @@ export function namedOutlines(context, viewer, outlines) {
   const colour = (each) => `hsl(${50 + 137.5 * each.hue} 100% 68%)`;
   for (const each of outlines) outline(context, viewer, each.rings, colour(each), 1.5);
   for (const each of outlines) {
-    const [left, top] = viewer.onCanvas(...each.box), [right, bottom] = viewer.onCanvas(...each.box.slice(2));
-    if (right < 0 || bottom < 0 || left > viewer.width || top > viewer.height) continue;
+    const [x, y] = viewer.onCanvas(...each.top);
+    if (x < 0 || y < -1 || x > viewer.width || y > viewer.height) continue;
     const text = [each.taxon, each.confidence?.toFixed(2)].filter(Boolean).join(" ");
-    label(context, text, (left + right) / 2, Math.max(0, top - 20), colour(each));
+    label(context, text, x, Math.max(0, y - 20), colour(each));
   }
 }

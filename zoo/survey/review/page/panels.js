@@ -6,7 +6,7 @@ import { namedOutlines } from "./drawing.js";
 import { Viewer } from "./viewer.js";
 
 export class Panels {
-  keys = { ",": "previous", ".": "next", pageup: "previous", pagedown: "next" };
+  keys = { p: "previous", n: "next", pageup: "previous", pagedown: "next" };
   actions = { previous: () => this.turnTo(this.index - 1), next: () => this.turnTo(this.index + 1) };
   section = $("#panels");
   viewers = [];
@@ -38,6 +38,7 @@ export class Panels {
       Object.assign($("#progress"), { max: total, value: index + 1 });
       $(".file", this.section).textContent = `${index + 1} of ${total}: ${scene.image}`;
       const panels = [{ title: "Original", outlines: [] }, ...models];
+      for (const each of models) each.title += `: ${each.outlines.length} found`;
       $("#grid").replaceChildren();
       this.viewers = panels.map((panel) => this.add(panel));
       this.arrange();

@@ -63,7 +63,7 @@ export class Viewer {
   async show(scene) {
     const turn = (this.turn = Symbol()), whole = await layer(scene, look.enhanced);
     if (turn !== this.turn) return false;
-    const view = scene === this.scene ? this.view : this.first(scene);
+    const view = (scene === this.scene && this.view) || this.first(scene);
     Object.assign(this, { scene, whole, part: null });
     this.moveTo(view, 0);
     return true;
@@ -77,7 +77,7 @@ export class Viewer {
   }
 
   clear() {
-    this.turn = this.scene = null;
+    this.turn = this.scene = this.view = null;
   }
 
   moveTo(view, settle = SETTLE_MS) {
@@ -126,7 +126,7 @@ export class Viewer {
   }
 
   draw() {
-    if (!this.scene || !this.width) return;
+    if (!this.view || !this.width) return;
     const { canvas } = this, context = canvas.getContext("2d");
     canvas.width = Math.round(this.width * devicePixelRatio);
     canvas.height = Math.round(this.height * devicePixelRatio);
