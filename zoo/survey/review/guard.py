@@ -44,4 +44,4 @@ class Guard:
 
         refused = self.refusal(scope)
         answer = JSONResponse({"detail": refused[1]}, refused[0]) if refused else self.app
-        await answer(scope | {"root_path": f"/{self.token}"}, receive, with_headers)
+        await answer({**scope, "root_path": f"/{self.token}"}, receive, with_headers)

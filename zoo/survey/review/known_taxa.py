@@ -14,7 +14,7 @@ from zoo.survey.review.tallies import CORRECT, Tallies
 
 RECORDED, GENUS_RECORDED, NEITHER = STATUSES = "recorded", "genus recorded", "neither"
 NAME_COLUMNS = ("scientific_name", "scientificname", "species", "taxon", "taxa", "name", "genus")
-NOT_AN_EPITHET = re.compile(r"\(.*?\)|\b(spp?|cf|aff)\b\.?")
+NOT_AN_EPITHET = re.compile(r"\(.*?\)|\b(spp?|cf|aff)\b\.?|\*")
 
 
 def words_of(name: str) -> tuple[str, ...]:

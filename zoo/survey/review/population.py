@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -132,4 +133,4 @@ def planned(store: Store, journal: Journal, wishes: Wishes) -> tuple[Plan, list[
 def sample_of(plan: Plan, members: Sequence[Member]) -> list[Member]:
     lot = lots((each.id for each in members), f"sample {plan.seed}")
     picks = drawn(strata(members), lot, plan.sample or len(members), plan.seed)
-    return [members[index] for index in np.flatnonzero(picks)]
+    return list(compress(members, picks))

@@ -12,7 +12,7 @@ from zoo.data.class_names import name_key
 from zoo.data.outputs import output_folder
 from zoo.data.tables import table_csv
 from zoo.registry.errors import BadFile, ZooError
-from zoo.survey.review.known_taxa import against_known
+from zoo.survey.review.known_taxa import NEITHER, against_known
 from zoo.survey.review.plot import STEPS, threshold_png
 from zoo.survey.review.sampling import THRESHOLDS
 from zoo.survey.review.spreadsheet import read_review
@@ -59,9 +59,10 @@ def lowest_thresholds(tallies: Tallies, target: float, also: Sequence[float]) ->
 def targets(tallies: Tallies, target: float, also: Sequence[float]) -> Iterator[dict[str, Any]]:
     """Pooled, where `model` is `None`, and for each of several models."""
     for names, level in tallies.by(["level"]):
-        models = list(level.by(["model"]))
-        for model, group in [({"model": None}, level), *(models if len(models) > 1 else [])]:
-            yield {**names, **model, **lowest_thresholds(group, target, also)}
+        yield {**names, "model": None, **lowest_thresholds(level, target, also)}
+        if len(set(level["model"])) > 1:
+            for model, group in level.by(["model"]):
+                yield {**names, **model, **lowest_thresholds(group, target, also)}
 
 
 def write_results(out: Path, origin: Path, result: dict[str, Any], plot: bytes) -> None:
@@ -123,6 +124,9 @@ def precision(
         result["target"] = list(targets(tallies, target, thresholds))
     if known_taxa is not None:
         result |= against_known(tallies, Path(known_taxa))
+        if all(row["status"] == NEITHER for row in result["known_taxa"]):
+            name = Path(known_taxa).name
+            extras["notes"].append(f"No predicted genus is in {name}. Is it a list of taxa?")
     result |= extras
     if out is not None:
         write_results(Path(out), paths[0], result, threshold_png(tallies, thresholds[1:], target))

@@ -23,7 +23,7 @@ def recall_of(searched: Sequence[Searched], tallies: Sequence[Tally]) -> dict[st
     A detection there that nobody judged is correct at the rate of those that were judged. So the
     interval leaves out in turn each searched photo, and each photo that the rate comes from.
     """
-    photos = numbered(each.photo for each in (*searched, *tallies))
+    photos = numbered([each.photo for each in searched] + [row.photo for row in tallies])
     count, rows = int(photos.max(initial=0)) + 1, photos[len(searched) :]
     inside = np.arange(count) < len(searched)
     correct, weight = (
@@ -46,7 +46,7 @@ def recall_of(searched: Sequence[Searched], tallies: Sequence[Tally]) -> dict[st
     with np.errstate(invalid="ignore", divide="ignore"):
         found = confirmed + np.where(unjudged > 0, unjudged * right / seen, 0)
         recalls = found / (found + missed)
-    result = {"photos": len(searched), "missed": float(missed[0])}
+    result: dict[str, Any] = {"photos": len(searched), "missed": float(missed[0])}
     result |= dict.fromkeys(("found", "recall", "low", "high"))
     if np.isnan(recalls[0]):
         return result

@@ -1,14 +1,21 @@
 // One detection at a time.
 
 import { $, ask } from "./dom.js";
-import { YELLOW, outline } from "./drawing.js";
+import { YELLOW, outline, stroke } from "./drawing.js";
 import { Queue } from "./queue.js";
 import { look } from "./viewer.js";
+
+const SMALL_PX = 44;
 
 function decorate(context, viewer) {
   if (!look.outline) return;
   for (const twin of viewer.scene.twins) outline(context, viewer, twin, "#94b8ff", 1.5, [6, 6]);
   outline(context, viewer, viewer.scene.rings, YELLOW);
+  const [left, top, right, bottom] = viewer.scene.box;
+  if (Math.max(right - left, bottom - top) * viewer.view.zoom > SMALL_PX) return;
+  const finder = new Path2D(); // a ring that leads the eye to a small one
+  finder.arc(...viewer.onCanvas((left + right) / 2, (top + bottom) / 2), 1.2 * SMALL_PX, 0, 2 * Math.PI);
+  stroke(context, finder, "#fff", 1.5);
 }
 
 export class Judging extends Queue {

@@ -94,9 +94,17 @@ export class Viewer {
     }, settle);
   }
 
+  /** What the zoom keys close in on: the detection while it is in sight, or else the middle. */
+  get anchor() {
+    const { x, y } = this.scene.box ? middle(this.scene.box) : this.view, [left, top] = this.onCanvas(x, y);
+    const inSight = left >= 0 && top >= 0 && left <= this.width && top <= this.height;
+    return inSight ? [left, top] : [this.width / 2, this.height / 2];
+  }
+
   /** Moves by CSS pixels, and zooms by `factor` about the point `at` of the canvas. */
-  nudge(across, down, factor = 1, at = [this.width / 2, this.height / 2]) {
-    if (!this.scene) return;
+  nudge(across, down, factor = 1, at = null) {
+    if (!this.view) return;
+    at ??= this.anchor;
     const [x, y] = this.inPhoto(at[0] - across, at[1] - down);
     const { zoom } = this.bounded({ ...this.view, zoom: this.view.zoom * factor }, this.scene);
     this.moveTo({ zoom, x: x - (at[0] - this.width / 2) / zoom, y: y - (at[1] - this.height / 2) / zoom });
