@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 from torch import Tensor, nn
 
-from zoo_mmseg.layers import BATCH_NORM, RepeatableNMF
+from zoo_mmseg.layers import BATCH_NORM, GROUP_NORM, GROUPS, RepeatableNMF
 from zoo_mmseg.library import decode_heads, necks
 
 Width = Annotated[int, Field(ge=1, le=2048)]
@@ -96,14 +96,14 @@ class LightHam(Head):
         self,
         channels: list[int],
         classes: int,
-        width: Annotated[Width, Field(multiple_of=32)] = 256,
+        width: Annotated[Width, Field(multiple_of=GROUPS)] = 256,
         rank: Width = 16,
         dropout: Dropout = 0.1,
     ) -> None:
         config = {
             **levels(channels, max(len(channels) - 3, 0)),
             "ham_channels": width,
-            "norm_cfg": {"type": "GN", "num_groups": 32},
+            "norm_cfg": GROUP_NORM,
         }
         super().__init__(decode_heads.LightHamHead, classes, width, dropout, **config)
         self.head.hamburger.ham = RepeatableNMF(width, rank)

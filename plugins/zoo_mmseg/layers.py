@@ -1,10 +1,12 @@
-"""The two layers that differ from MMSegmentation's. Both keep its tensors' names."""
+"""The layers that differ from MMSegmentation's. All keep its tensors' names."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from zoo_mmseg.library import NMF2D
+
+GROUPS = 32
 
 
 class BatchNorm(nn.BatchNorm2d):
@@ -15,6 +17,23 @@ class BatchNorm(nn.BatchNorm2d):
             statistics = self.running_mean, self.running_var
             return F.batch_norm(features, *statistics, self.weight, self.bias, eps=self.eps)
         return super().forward(features)
+
+
+class GroupNorm(nn.GroupNorm):
+    """Traced as plain arithmetic: OpenVINO crashes compiling its own on LightHam's small maps."""
+
+    def __init__(self, width: int, eps: float) -> None:
+        super().__init__(GROUPS, width, eps)
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not torch.jit.is_tracing():
+            return super().forward(features)
+        groups = features.reshape(features.shape[0], GROUPS, -1)
+        centred = groups - groups.mean(2, keepdim=True)
+        scaled = centred * ((centred * centred).mean(2, keepdim=True) + self.eps).rsqrt()
+        return (
+            scaled.reshape(features.shape) * self.weight[:, None, None] + self.bias[:, None, None]
+        )
 
 
 class RepeatableNMF(NMF2D):
@@ -30,14 +49,5 @@ class RepeatableNMF(NMF2D):
         with torch.autocast(features.device.type, enabled=False):
             return super().forward(features.float())
 
-    def local_inference(self, features: Tensor, bases: Tensor) -> tuple[Tensor, Tensor]:
-        if not torch.jit.is_tracing():
-            return super().local_inference(features, bases)
-        # OpenVINO takes a softmax between these products for attention, and crashes compiling it.
-        weights = (features.transpose(1, 2) @ bases).log_softmax(dim=-1).exp()
-        for _ in range(self.eval_steps):
-            bases, weights = self.local_step(features, bases, weights)
-        return bases, weights
 
-
-BATCH_NORM = {"type": BatchNorm}
+BATCH_NORM, GROUP_NORM = {"type": BatchNorm}, {"type": GroupNorm}
