@@ -103,6 +103,7 @@ def test_anylabeling_files_read_back_and_corrections_are_kept(card, tmp_path):
     assert zoo.survey(out / "anylabeling", again)["images"] == 3
     areas = (sorted(column(each / "colonies.csv", "area_px")) for each in (out, again))
     assert next(areas) == next(areas) == [400, 400, 1200, 1200]
+    assert "unreviewed" in (again / "report.html").read_text(encoding="utf-8")
     corrected = out / "anylabeling/珊瑚/b 1.json"
     corrected.write_text(text := json.dumps(json.loads(corrected.read_bytes()) | {"shapes": []}))
     result = zoo.survey(card, out, "colours")

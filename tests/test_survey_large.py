@@ -30,6 +30,7 @@ from survey_support import (
 
 import zoo
 from zoo.data.decode import Photo
+from zoo.data.instances.labelme import labelme_json
 from zoo.data.spans import Spans
 from zoo.predict.runtime import Input
 from zoo.predict.stitching import stitched
@@ -180,6 +181,31 @@ def test_the_scale_is_the_grounds_in_any_coordinate_system(monkeypatch, tmp_path
     (row,) = rows_of(tmp_path / "out/colonies.csv")
     assert float(row["area_cm2"]) == pytest.approx(30 * 40, rel=0.005)
     assert float(row["diameter_cm"]) == pytest.approx(50, rel=0.025)
+
+
+def test_a_new_world_file_moves_the_outlines(monkeypatch, tmp_path):
+    by_colour(monkeypatch)
+    source = save(tmp_path / "reef.tif", picture((10, 10, 30, 30, RED)))
+    for east in (0, 100):
+        (tmp_path / "reef.tfw").write_text(f"1\n0\n0\n-1\n{east + 0.5}\n-0.5\n")
+        assert zoo.survey(source, tmp_path / "out", "colours")["area_m2"] is None  # it has no unit
+        (outline,) = shapely.from_wkb(pyogrio.raw.read(tmp_path / "out/colonies.gpkg")[2])
+        assert outline.bounds == (east + 10, -30, east + 30, -10)
+
+
+def test_annotations_on_a_mosaic_take_its_scale_and_its_no_data(tmp_path):
+    pixels = picture((0, 0, 64, 128, BLUE))
+    save_mosaic(tmp_path / "set/reef.tif", pixels, nodata=0)
+    square = np.array([[44, 10], [84, 10], [84, 30], [44, 30]])
+    shapes = [(PALMATA, [square]), (LOBATA, [square - [30, 0] + [0, 50]])]
+    (tmp_path / "set/reef.json").write_bytes(labelme_json("reef.tif", (128, 128), shapes))
+    assert "colonies.gpkg" in zoo.survey(tmp_path / "set", tmp_path / "out")["files"]
+    rows = rows_of(tmp_path / "out/colonies.csv")
+    assert [(row["area_cm2"], row["cut"]) for row in rows] == [
+        ("100.0", "true"),
+        ("200.0", "false"),
+    ]
+    assert column(tmp_path / "out/cover.csv", "surveyed_px") == [64 * 128] * 2
 
 
 def test_a_stopped_mosaic_resumes_at_its_tile(monkeypatch, tmp_path):

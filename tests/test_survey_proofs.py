@@ -53,10 +53,15 @@ def test_cpce_points_are_drawn_where_the_file_puts_them(suim, tmp_path):
     with open_store(tmp_path) as store:
         (image,) = store.images()
         points, colours = store.points(image.name), colours_of(store.counting.names)
-        picture = drawn(store, image, image.area, pixels_of(store.root, image))
+        pixels = pixels_of(store.root, image)
+        picture = drawn(store, image, image.area, pixels)
     assert np.abs([(point.x, point.y) for point in points] - twips / 15).max() <= 1
     ringed = [tuple(picture[each.y, each.x + 6]) == colours[each.label] for each in points]
     assert len(ringed) == 50 and np.mean(ringed) > 0.9  # a few rings overlap
+    # Anadyomene is a green alga and crustose corallines are pink: wrong places would mix them.
+    for label, green in (("Ana", True), ("CCA", False)):
+        under = np.array([pixels[each.y, each.x] for each in points if each.label == label], int)
+        assert np.mean((under[:, 1] > under[:, 0] + 5) == green) > 0.8
 
 
 def test_the_fish_models_cover_is_near_the_masks_own(suim, tmp_path):

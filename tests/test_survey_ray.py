@@ -1,6 +1,7 @@
 import ipaddress
 import json
 import os
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,8 @@ from zoo.survey.store import open_store
 
 # The second keeps Ray on loopback, as it stays by default on macOS and Windows.
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Without one, Ray would write a token into the home folder.
+QUIET |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
 HEAD = """if True:
     import sys, ray, ray._private.node
     # Even with no dashboard and no statistics, this process asks cloud hosts where it is running.

@@ -17,6 +17,7 @@ from zoo.registry.extras import needs_extra
 
 # No camera's photo is longer than this.
 LONGEST_PHOTO = 12_000
+SUFFIXES = (".tif", ".tiff")
 GEO_TAGS, SIZE_TAGS = {33550, 33922, 34264, 34735}, (256, 257)
 # GDAL's own default is a share of the machine's memory.
 CACHE_BYTES = 2**27
@@ -24,8 +25,16 @@ CACHE_BYTES = 2**27
 DISTORTION = 0.01
 
 
+def sidecars(path: Path) -> list[Path]:
+    """A TIFF's world file and its mask, which change what is measured in it."""
+    if path.suffix.lower() not in SUFFIXES:
+        return []
+    suffixes = (".tfw", ".TFW", f"{path.suffix}.msk")
+    return [each for each in map(path.with_suffix, suffixes) if each.exists()]
+
+
 def is_mosaic(path: Path) -> bool:
-    if path.suffix.lower() not in (".tif", ".tiff"):
+    if path.suffix.lower() not in SUFFIXES:
         return False
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
@@ -36,7 +45,7 @@ def is_mosaic(path: Path) -> bool:
     except (OSError, SyntaxError, IndexError, struct.error):
         return False  # the photo decoder names the fault
     large = any(tags.get(tag, 0) > LONGEST_PHOTO for tag in SIZE_TAGS)
-    world_file = any(path.with_suffix(suffix).exists() for suffix in (".tfw", ".TFW"))
+    world_file = any(each.suffix.lower() == ".tfw" for each in sidecars(path))
     return large or world_file or bool(GEO_TAGS & tags.keys())
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from zoo.data.class_names import is_background
 from zoo.data.datasets import ANY_FORMAT, INSTANCE_FORMATS, DataSource
 from zoo.data.decode import photo_shape
+from zoo.data.files import sha256_of
 from zoo.data.instance import Box
 from zoo.data.instances.annotated import Annotated
 from zoo.data.instances.discovery import is_prediction, parsed
@@ -20,6 +21,7 @@ from zoo.data.legend import UNLABELLED
 from zoo.data.mask_set import MaskSet
 from zoo.data.metadata import Metadata
 from zoo.data.opencv import cv2
+from zoo.data.outputs import DIGITS, ledger_rows
 from zoo.data.points.discovery import holds_points, read_points
 from zoo.data.points.point_set import PointCount
 from zoo.data.spans import Spans
@@ -29,6 +31,7 @@ from zoo.predict.stitching import Found
 from zoo.predict.tiles import overlap_of, reaches_edge, window
 from zoo.registry.errors import BadFile, ZooError
 from zoo.survey.area import area_box
+from zoo.survey.store import FILE_NAME, open_store
 
 # Tools keep a drawn point inside the photo, so a cut outline may stop this short of the edge.
 DRAWN_MARGIN = 1
@@ -115,6 +118,18 @@ def draw_points(count: PointCount, asked: str | None) -> Drawing:
     return Drawing(shape, (0, 0, shape[1], shape[0]), points=points)
 
 
+def uncorrected(sources: set[Path], folder: Path) -> int:
+    """How many of these files are a model's, just as a survey exported them."""
+    out = next((each for each in folder.parents if (each / FILE_NAME).is_file()), None)
+    if out is None:
+        return 0
+    with open_store(out) as store:
+        if not store.counting.predicted:
+            return 0
+    written = {(out / name, content) for name, content, _, _ in ledger_rows(out)}
+    return sum((path, sha256_of(path)[:DIGITS]) in written for path in sources)
+
+
 def outline_annotations(found: InstanceSet, folder: Path, taxonomy: Taxonomy) -> Annotations:
     items = {item.name: item for each in found.splits.values() for item in each}
     entries = [
@@ -124,8 +139,12 @@ def outline_annotations(found: InstanceSet, folder: Path, taxonomy: Taxonomy) ->
     metadata = {name: item.metadata for name, item in items.items()}
     one_file = found.format == "coco" and found.source.is_file()
     predicted = one_file and is_prediction(parsed(found.source))
+    notes = list(found.notes)
+    if left := uncorrected({item.source for item in items.values()}, folder):
+        predicted = True
+        notes.append(f"{left} of the files are a model's outlines that nobody has changed.")
     return Annotations(
-        folder, found.format, found.classes, entries, taxonomy, metadata, found.notes, predicted
+        folder, found.format, found.classes, entries, taxonomy, metadata, notes, predicted
     )
 
 

@@ -1,9 +1,11 @@
 """Runs a survey's jobs on Ray Data. Only the machine that started it writes to the store."""
 
+import logging
 import os
 import socket
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -56,7 +58,6 @@ def connected(address: str) -> Iterator[Any]:
     if address != "auto":
         require_listener(address)
     try:
-        # Workers' output would otherwise be printed among the results.
         ray.init(address=address, log_to_driver=False, logging_level="error")
     except (ConnectionError, RuntimeError) as error:
         raise ZooError(f"Cannot join the Ray cluster at {address}: {first_line(error)}") from None
@@ -70,10 +71,14 @@ def cluster_outcomes(
     address: str,
     jobs: list[Job],
     device: str,
-    *worker: Any,
+    opener: Callable[[], Runtime],
+    root: Path,
+    settings: Settings,
 ) -> Iterator[Outcome]:
     """In any order. Ray starts a lost worker again, and gives its jobs out again."""
-    with connected(address) as ray:
+    # Ray prints news of its workers, which must not come among the results.
+    with redirect_stdout(sys.stderr), connected(address) as ray:
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
         resources = ray.cluster_resources()
@@ -83,13 +88,11 @@ def cluster_outcomes(
         rows = [{"job": JOB.dump_json(job).decode()} for job in jobs]
         results = ray.data.from_items(rows, override_num_blocks=tasks).map_batches(
             Worker,
-            fn_constructor_args=worker,
+            fn_constructor_args=(opener, root, settings),
             batch_size=None,
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers),
             num_cpus=1,
             num_gpus=min(gpus, 1),
-            max_restarts=-1,
-            max_task_retries=3,
         )
         try:
             for row in results.iter_rows():

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zoo.data.prediction import Prediction
@@ -18,6 +18,7 @@ from zoo.survey.views import Loaded, Loader, Scene, View
 
 # Tiled or upscaled photos are large, so fewer of them are read ahead.
 LARGE_READERS = 2
+Seen = tuple[Scene, Patch]
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,11 @@ class Surveyor:
         loads = stream(loader, jobs, Skipped(), LARGE_READERS if large else THREADS)
         return stream(self.outcome, self.patches(loads), Skipped())
 
-    def patches(self, loads: Iterable[Loaded]) -> Iterator[tuple[Loaded, list[Patch]]]:
+    def patches(self, loads: Iterable[Loaded]) -> Iterator[tuple[Loaded, list[Seen]]]:
         """Batches run across jobs, so each job waits here until its last view is through."""
         jobs: deque[Loaded] = deque()
         views: deque[View] = deque()
-        ready: deque[Patch] = deque()
+        ready: deque[Seen] = deque()
 
         def inputs() -> Iterator[Input]:
             for load in loads:
@@ -45,10 +46,10 @@ class Surveyor:
                 views.extend(load.views)
                 yield from (view.input for view in load.views)
 
-        def finished() -> Iterator[tuple[Loaded, list[Patch]]]:
+        def finished() -> Iterator[tuple[Loaded, list[Seen]]]:
             while jobs and len(jobs[0].views) <= len(ready):
                 load = jobs.popleft()
-                yield load, [ready.popleft() for _ in load.views]
+                yield replace(load, views=[]), [ready.popleft() for _ in load.views]
 
         predicted = ((views.popleft(), each) for each, _ in run_batches(self.runtime, inputs()))
         for patch in stream(self.patch, predicted, Skipped()):
@@ -56,7 +57,7 @@ class Surveyor:
             yield from finished()
         yield from finished()
 
-    def patch(self, predicted: tuple[View, Prediction]) -> Patch:
+    def patch(self, predicted: tuple[View, Prediction]) -> Seen:
         view, prediction = predicted
         tile, found = view.tile, prediction.detections
         surveyed = (tile.core[2] - tile.core[0]) * (tile.core[3] - tile.core[1])
@@ -64,17 +65,17 @@ class Surveyor:
             surveyed = int(view.valid[window(tile.core, tile.box)].sum())
         full = found is not None and len(found.scores) >= self.runtime.limits.detections
         size = self.runtime.preprocessing.size
-        return Patch(
+        return view.scene, Patch(
             surveyed,
             float(found.scores.min()) if found and full else None,
             pieces_of(prediction, tile, view.scene.grid.area, view.valid, size),
         )
 
-    def outcome(self, seen: tuple[Loaded, list[Patch]]) -> Outcome:
+    def outcome(self, seen: tuple[Loaded, list[Seen]]) -> Outcome:
         load, patches = seen
         job, scenes = load.job, dict[Scene, Patch]()
-        for view, patch in zip(load.views, patches, strict=True):
-            scenes.setdefault(view.scene, Patch()).add(patch)
+        for scene, patch in patches:
+            scenes.setdefault(scene, Patch()).add(patch)
         outcome = Outcome(job=job, error=load.error, origin=load.origin)
         if job.kind == "mosaic":
             outcome.patch = next(iter(scenes.values()), Patch())

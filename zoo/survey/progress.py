@@ -6,12 +6,15 @@ from pathlib import Path
 
 from zoo.data.files import sha256_of
 from zoo.data.streams import Skipped, tracked
+from zoo.predict.mosaic import sidecars
 from zoo.registry.errors import BadFile
 from zoo.survey.jobs import Job, Outcome, is_in_parts, parts_of, salt_of
 from zoo.survey.mosaics import PATCH, stitch_mosaic
 from zoo.survey.pictures import stamp_of
 from zoo.survey.records import Detection, Image, Point, Settings
 from zoo.survey.store import Store
+
+HAS_IMAGES = "SELECT 1 FROM images WHERE file = ?"
 
 
 @dataclass
@@ -67,7 +70,8 @@ class Progress:
 
     def jobs_of(self, name: str) -> list[Job]:
         path = self.root / name
-        job = Job(name, stamp_of(path))
+        beside = "".join(f" {sha256_of(each)}" for each in sidecars(path))
+        job = Job(name, stamp_of(path) + beside)
         if self.is_done(name, "stamp", job.stamp):
             return []
         known = self.store.db.execute("SELECT * FROM files WHERE name = ?", (name,)).fetchone()
@@ -75,7 +79,7 @@ class Progress:
         if not (known or in_parts):
             return [job]
         unchanged = known and known["stamp"] == job.stamp
-        job = replace(job, digest=known["digest"] if unchanged else sha256_of(path))
+        job = replace(job, digest=known["digest"] if unchanged else sha256_of(path) + beside)
         self.renew(job)
         if self.is_done(name, "digest", job.digest):  # only copied or touched
             return []
@@ -110,6 +114,8 @@ class Progress:
                 )
                 if store.value("SELECT COUNT(*) FROM parts WHERE file = ?", job.file) < job.parts:
                     return
+            if job.kind == "video" and not store.value(HAS_IMAGES, job.file):
+                raise BadFile(job.file, "holds no frame")
             if job.kind == "mosaic":
                 store.db.commit()
                 store.db.execute("BEGIN")

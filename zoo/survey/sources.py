@@ -74,7 +74,7 @@ def holds_stored_files(store: Store, root: Path, names: set[str]) -> bool:
     rows = (row for row in store.db.execute("SELECT name, digest FROM files") if row[0] in names)
     # Annotations have no digest of one file, and cost nothing to measure again.
     return any(
-        not store.settings.model or sha256_of(root / name) == digest
+        not store.settings.model or digest.startswith(sha256_of(root / name))
         for name, digest in islice(rows, FILES_COMPARED)
     )
 

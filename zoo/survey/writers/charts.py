@@ -48,7 +48,7 @@ def histograms(by_taxon: Mapping[str, Sequence[float]], unit: str) -> Histograms
         charts.append(
             Histogram(name, len(logs[name]), median, place, tallest, (counts / tallest).tolist())
         )
-    steps = range(0, decades + 1, math.ceil(decades / 4))
+    steps = range(0, decades + 1, math.ceil(decades / 3))
     ticks = [(step / decades, f"{10.0 ** (low + step):,.10g}") for step in steps]
     return Histograms(unit, charts, ticks, len(logs) - len(charts))
 
