@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from installing import pip_install, visible
@@ -27,6 +28,7 @@ PIECE = re.compile(
     r'```(?P<language>\w*)(?: title="(?P<file>[^"]+)")?[^\n]*\n(?P<code>.*?)^```$',
     re.MULTILINE | re.DOTALL,
 )
+TRAINER = import_module("zoo.train.fit")
 TOY_SETTINGS = {"epochs": 1, "size": 64, "pretrained": False}
 TOY_TEXT = [
     (r" --minutes [\d.]+", ""),
@@ -55,8 +57,14 @@ class Reader:
     """Follows one page, in the current folder."""
 
     def __init__(self, cli, stack, request):
-        self.cli, self.stack, self.names = cli, stack, {"__name__": "__main__", "request": request}
+        self.cli, self.stack, self.request = cli, stack, request
+        self.names = {"__name__": "__main__", "request": self}
         self.site = request.getfixturevalue("tmp_path_factory").mktemp("site")
+
+    def getfixturevalue(self, name):
+        """At full size, since other tests share the fixture."""
+        with patch.object(TRAINER, "resolve_recipe", resolve_recipe):
+            return self.request.getfixturevalue(name)
 
     def follow(self, page):
         changes, ran = list(TOY_TEXT), 0
@@ -114,7 +122,7 @@ def reader(cli, request, tmp_path, monkeypatch, reef):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(installed(), "entries", dict(installed().entries))
     monkeypatch.setattr(
-        import_module("zoo.train.fit"),
+        TRAINER,
         "resolve_recipe",
         lambda source, settings: resolve_recipe(source, {**settings, **TOY_SETTINGS}),
     )

@@ -30,7 +30,7 @@ class NewPart(nn.Module):
             stem = [block(sum(backbone.channels), width)]
         self.body = nn.Sequential(*stem, *(block(width, width, 1, rate) for rate in (1, 2, 4)))
         self.classify, self.reach = nn.Conv2d(width, classes, 1), nn.Conv2d(width, 4, 1)
-        self.classify.bias.data.fill_(-3)  # most cells are background
+        self.classify.bias = nn.Parameter(torch.full([classes], -3.0))  # most cells are background
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """Only tensors go in and out, so that this much can be exported."""
