@@ -45,7 +45,7 @@ class Stored(Instance):
         return vars(self)["pixels"]
 
     @cached_property
-    def mask(self) -> np.ndarray:  # type: ignore[override]
+    def mask(self) -> np.ndarray:
         runs = vars(self)["runs"]
         drawn = Runs.of(runs, tuple(runs["size"])).draw(runs["size"])
         return drawn.mask if drawn else np.zeros((0, 0), bool)

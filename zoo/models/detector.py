@@ -26,6 +26,8 @@ class Detector(Model):
             )
         supplied: dict[str, Any] = {"pretrained": pretrained, "classes": len(classes)}
         if "backbone" in kinds:
+            if "backbone" not in kinds["detector"].parameters():
+                raise ZooError(f"{kinds['detector'].name} takes no backbone. Use it alone.")
             stages = [self.build_part(kind, supplied) for kind in kinds if kind != "detector"]
             encoder: Any = nn.Sequential(*stages)
             encoder.channels, encoder.strides = supplied["channels"], supplied["strides"]

@@ -75,7 +75,7 @@ def open_runtime(
     folder = folder_of(model)
     loaded = None if folder else as_model(model)
     stored = read_config(folder) if folder else None
-    chosen = limits(stored.confidence if stored else loaded and loaded.confidence)
+    chosen = limits((stored or as_model(loaded)).confidence)
 
     def open_eager() -> "TorchRuntime":
         network = loaded or as_model(folder)  # first: it refuses a bad folder before torch loads

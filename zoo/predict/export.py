@@ -23,7 +23,7 @@ from zoo.predict.runtime import Arrays
 from zoo.registry.errors import UnknownName, ZooError, first_line
 from zoo.registry.extras import needs_extra
 
-OPSET = 18
+OPSET, FOLDED = 18, ("Resize", "Slice", "Reshape", "Transpose")
 
 
 def output_names(eager: TorchRuntime, pixels: np.ndarray) -> list[str]:
@@ -36,8 +36,9 @@ def write_onnx(eager: TorchRuntime, pixels: np.ndarray, path: Path) -> None:
     with needs_extra("onnx"):
         import onnx
         import onnxruntime  # noqa: F401
-        import onnxscript  # noqa: F401
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+        from onnxscript.optimizer import optimize_ir
+    for chatty in ("torch.onnx", "onnxscript"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program: Any = torch.onnx.export(
             eager.inference,
@@ -47,6 +48,8 @@ def write_onnx(eager: TorchRuntime, pixels: np.ndarray, path: Path) -> None:
             opset_version=OPSET,
             verbose=False,
         )
+    # Runtimes disagree on antialiasing, so a transformer's position table is resized here, once.
+    optimize_ir(program.model, should_fold=lambda node: node.op_type in FOLDED or None)
     proto = program.model_proto
     graph = proto.graph
     # The exporter notes the source line of each node, with its path on this machine.

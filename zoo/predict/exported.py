@@ -60,6 +60,8 @@ class ExportedRuntime(Runtime):
         super().__init__(config.recipe, config.classes, square, limits)
         if not (self.detects or MAPS in graph.outputs[0].names):  # its detector is not installed
             require_plugins(config, "The export")
+        if list(graph.inputs[0].partial_shape) != [1, *square.frame((1, 1)).outer, 3]:
+            raise ZooError("The export's input is not of the size that it states. Export it again.")
         self.config, self.graph = config, graph
 
     def expect(self, photos: int) -> Runtime:

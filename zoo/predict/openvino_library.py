@@ -39,11 +39,11 @@ def streams_for(photos: float) -> int:
 
 
 def settings(streams: int, precision: str) -> dict[str, Any]:
-    # Not pinned: decoding and writing share the same cores.
     return {
         "NUM_STREAMS": str(streams),
-        "ENABLE_CPU_PINNING": False,
         "INFERENCE_PRECISION_HINT": precision,
+        "ENABLE_CPU_PINNING": False,  # decoding and writing share the same cores
+        "SNIPPETS_MODE": "DISABLE",  # this fusing gains little, and crashes on some attention
     }
 
 

@@ -32,7 +32,7 @@ from zoo.train.module import Record, Training
 from zoo.train.objective import Objective
 from zoo.train.run_folder import RunFolder
 from zoo.train.samples import TrainingData, load_samples, open_training_set
-from zoo.train.start import provenance_of, public_name, starting_model
+from zoo.train.start import name_of_start, provenance_of, starting_model
 
 log = logging.getLogger(__name__)
 
@@ -128,8 +128,7 @@ def train(
         else:
             model = starting_model(resolved, classes, start)
         samples = load_samples(dataset, model, data, skipped)
-        init_name = public_name(Path(init)) if isinstance(init, str | Path) else init and "MODEL"
-        flags = {"minutes": minutes, "init": init_name or earlier.get("init")}
+        flags = {"minutes": minutes, "init": name_of_start(init) or earlier.get("init")}
         outputs = stack.enter_context(output_folder(run.path)) if first else None
         if first:
             digests = [samples.train.digest, samples.validation.digest]

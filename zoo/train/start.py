@@ -13,6 +13,7 @@ from torch import nn
 from zoo.data.layouts import SPLIT_FOLDERS
 from zoo.models.compose import build
 from zoo.models.config import Provenance
+from zoo.models.folder import is_on_hub
 from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe
@@ -62,6 +63,12 @@ def public_name(path: Path) -> str:
     vague = {"model", *(name for names in SPLIT_FOLDERS.values() for name in names)}
     with_parent = path.name.lower() in vague and path.parent != Path.home()
     return f"{path.parent.name}/{path.name}" if with_parent else path.name
+
+
+def name_of_start(init: object) -> str | None:
+    if not isinstance(init, str | Path):
+        return None if init is None else "MODEL"
+    return str(init) if is_on_hub(init) else public_name(Path(init))
 
 
 def provenance_of(
