@@ -109,14 +109,16 @@ def save_mosaic(path, pixels, crs="EPSG:32617", transform=None, **options):
     return path
 
 
-def save_video(path, frames, rate=10, codec="libx264", **tags):
+def save_video(path, frames, rate=10, turn=0, **tags):
     import av
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         container.metadata.update(tags)
-        stream = container.add_stream(codec, rate, {"crf": "4", "g": "12"})
+        stream = container.add_stream("libx264", rate, {"crf": "4", "g": "12"})
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        if turn:
+            stream.set_display_rotation(turn)
         for pixels in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())

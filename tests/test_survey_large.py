@@ -251,6 +251,13 @@ def test_frames_are_picked_by_time(tmp_path, name):
     assert [(pixels[30, :, 0] > 115).argmax() for _, pixels in frames] == [3, 10, 77]
 
 
+def test_a_turned_camera_gives_upright_frames(tmp_path):
+    top_left = picture((0, 0, 32, 32, RED), shape=(64, 128))
+    with open_video(save_video(tmp_path / "dive.mp4", [top_left], turn=90)) as video:
+        ((_, pixels),) = video.frames([0])
+    assert pixels.shape == (128, 64, 3) and pixels[120, 8, 0] > 200  # a quarter turn to the left
+
+
 def test_a_videos_counts_are_per_frame(monkeypatch, tmp_path):
     by_colour(monkeypatch, detects=False)
     monkeypatch.setattr(jobs, "JOB_FRAMES", 3)

@@ -34,14 +34,15 @@ class Group:
     pieces: list[Piece]
     regions: list[Spans] = field(default_factory=list)
     pixels: Counter[str] = field(default_factory=Counter)
-    votes: Counter[str] = field(default_factory=Counter)
+    votes: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     cut: bool = False
 
     def absorb(self, other: "Group") -> None:
         self.pieces += other.pieces
         self.regions += other.regions
         self.pixels.update(other.pixels)
-        self.votes.update(other.votes)
+        for label, votes in other.votes.items():
+            self.votes[label] += votes
         self.cut |= other.cut
 
     def fold(self, before: int) -> None:
@@ -49,19 +50,22 @@ class Group:
         self.pieces = [piece for piece in self.pieces if piece.row >= before]
         for piece in old:
             self.pixels[piece.label] += piece.own
-            self.votes.update({piece.label: piece.own * piece.score})  # type: ignore[dict-item]
+            self.votes[piece.label] += piece.own * piece.score
             self.cut |= piece.cut
         self.regions += [Spans.union([piece.spans for piece in old])] if old else []
 
     def whole(self) -> Found:
         """Each pixel votes with the label and confidence of the tile whose core it is in."""
-        label, votes = self.votes.most_common(1)[0]
+        label, votes = max(self.votes.items(), key=lambda each: each[1])
         return Found(label, votes / self.pixels[label], Spans.union(self.regions), self.cut)
 
 
+def near(pieces: list[Piece], box: Box) -> list[Piece]:
+    return [piece for piece in pieces if overlap_of(piece.spans.box, box)]
+
+
 def inside(pieces: list[Piece], box: Box) -> list[tuple[Piece, Spans]]:
-    near = (piece for piece in pieces if overlap_of(piece.spans.box, box))
-    return [(piece, part) for piece in near if (part := piece.spans.within(box)).area]
+    return [(piece, part) for piece in near(pieces, box) if (part := piece.spans.within(box)).area]
 
 
 def touching(first: list[Piece], second: list[Piece], tiles: tuple[Tile, Tile]) -> Links:
@@ -71,8 +75,8 @@ def touching(first: list[Piece], second: list[Piece], tiles: tuple[Tile, Tile]) 
         for one, part in inside(first, seam):
             around = part.grown()
             for other, its in others:
-                near = one.label == other.label and overlap_of(widened(part.box, 1), its.box)
-                if near and around.shared(its):
+                close = one.label == other.label and overlap_of(widened(part.box, 1), its.box)
+                if close and around.shared(its):
                     yield one, other
 
 
@@ -85,12 +89,13 @@ def agreeing(first: list[Piece], second: list[Piece], tiles: tuple[Tile, Tile]) 
     strip = overlap_of(tiles[0].box, tiles[1].box)
     if not strip:
         return
-    parts, candidates = dict(inside(first + second, strip)), []
-    others = [piece for piece in second if piece in parts]
-    for one in (piece for piece in first if piece in parts):
-        for other in others:
-            if overlap_of(parts[one].box, parts[other].box):
-                shared = parts[one].shared(parts[other])
+    candidates, parts = [], dict[Piece, Spans]()
+    others = near(second, strip)
+    for one in near(first, strip) if others else ():
+        for other in near(others, one.spans.box):
+            for piece in {one, other} - parts.keys():
+                parts[piece] = piece.spans.within(strip)
+            if shared := parts[one].shared(parts[other]):
                 iou = shared / (parts[one].area + parts[other].area - shared)
                 less = min(one, other, key=lambda piece: parts[piece].area)
                 arm = one.label == other.label and one.open and other.open

@@ -58,7 +58,7 @@ def connected(address: str) -> Iterator[Any]:
     if address != "auto":
         require_listener(address)
     try:
-        ray.init(address=address, log_to_driver=False, logging_level="error")
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError) as error:
         raise ZooError(f"Cannot join the Ray cluster at {address}: {first_line(error)}") from None
     try:

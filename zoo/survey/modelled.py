@@ -10,6 +10,8 @@ from zoo.data.streams import tracked
 from zoo.models.loading import ModelLike
 from zoo.predict.choice import open_runtime
 from zoo.predict.runtime import Runtime
+from zoo.registry.plugins import installed
+from zoo.registry.table import Weights
 from zoo.survey.cluster import cluster_outcomes
 from zoo.survey.inference import Surveyor
 from zoo.survey.jobs import Job
@@ -37,7 +39,9 @@ class ModelChoice:
 
 
 def located(model: ModelLike) -> ModelLike:
-    """A worker does not share this process's current folder."""
+    """A worker does not share this process's current folder. Catalogue names come before paths."""
+    if isinstance(model, str) and isinstance(installed().entries.get(model), Weights):
+        return model
     return (
         Path(model).absolute() if isinstance(model, str | Path) and Path(model).exists() else model
     )
@@ -47,7 +51,8 @@ def identity_of(model: ModelLike, runtime: Runtime) -> ModelIdentity:
     config = runtime.config
     name = model if isinstance(model, str) else config.recipe.model
     if isinstance(model, Path):  # no more of the path, which a report must not hold
-        name = f"{model.parent.name}/model" if model.name == "model" else model.name
+        of_a_run = model.name == "model" and model.parent != Path.home()
+        name = f"{model.parent.name}/model" if of_a_run else model.name
     return ModelIdentity(
         name=name,
         architecture=config.recipe.model,

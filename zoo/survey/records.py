@@ -118,7 +118,7 @@ class Detection:
     centroid_x: float
     centroid_y: float
     cut: bool
-    mask: bytes = field(repr=False)
+    mask: bytes = field(default=b"", repr=False)
 
     @property
     def box(self) -> Box:

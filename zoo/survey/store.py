@@ -80,8 +80,8 @@ class Store:
     ) -> Iterator[Detection]:
         """All that are stored. Without `masks`, a whole mosaic's fit in memory."""
         query = "SELECT * FROM detections WHERE image = ? AND confidence >= ? ORDER BY rowid"
-        for *figures, mask in self.db.execute(query, (image, confidence)):
-            yield Detection(*[*figures, mask if masks else b""])
+        for row in self.db.execute(query, (image, confidence)):
+            yield Detection(*(row if masks else row[:-1]))
 
     def colonies(self, image: str) -> Iterator[tuple[Detection, str]]:
         """The detections that the last run counted, each with its taxon."""

@@ -40,7 +40,7 @@ def outline_of(spans: Spans) -> Any:
         shapely.Polygon(rings[0], rings[1:]) for each in blocks if each for rings in outlines(each)
     ]
     # Pixels that touch at a corner give a ring that touches itself.
-    valid = shapely.make_valid(polygons)
+    valid = polygons if shapely.is_valid(polygons).all() else shapely.make_valid(polygons)
     return shapely.multipolygons(
         shapely.get_parts(shapely.union_all(valid) if len(valid) > 1 else valid)
     )
