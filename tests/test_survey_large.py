@@ -140,7 +140,7 @@ def test_overlapping_detections_in_a_mosaic_count_once(monkeypatch, tmp_path):
 
 def test_outlines_are_in_the_rasters_own_coordinates(monkeypatch, tmp_path):
     by_colour(monkeypatch)
-    monkeypatch.setattr(geopackage, "FEATURES", 4)
+    monkeypatch.setattr(geopackage, "MOST_EDGES", 1200)
     result = zoo.survey(save_mosaic(tmp_path / "reef.tif", reef()), tmp_path / "out", "colours")
     meta, _, geometry, fields = pyogrio.raw.read(tmp_path / "out/colonies.gpkg")
     shapes, fields = shapely.from_wkb(geometry), dict(zip(meta["fields"], fields, strict=True))
@@ -152,6 +152,22 @@ def test_outlines_are_in_the_rasters_own_coordinates(monkeypatch, tmp_path):
     assert len(shapes[fields["taxon"] == PALMATA][0].geoms[0].interiors) == 1
     assert result["area_m2"] == pytest.approx(3 * 2.4)
     assert column(tmp_path / "out/cover.csv", "longitude")[0] == pytest.approx(-81, abs=1e-3)
+
+
+def test_a_vast_region_is_outlined_in_squares_and_an_empty_mosaic_has_a_layer(
+    monkeypatch, tmp_path
+):
+    by_colour(monkeypatch, detects=False)
+    monkeypatch.setattr(geopackage, "MOST_EDGES", 100)
+    monkeypatch.setattr(geopackage, "BLOCK", 64)
+    save_mosaic(tmp_path / "card/sand.tif", picture((0, 0, 128, 100, RED)))
+    save_mosaic(tmp_path / "card/water.tif", picture())
+    assert zoo.survey(tmp_path / "card", tmp_path / "out", "colours")["colonies"] == 1
+    path = tmp_path / "out/colonies.gpkg"
+    _, _, geometry, (ids, areas) = pyogrio.raw.read(path, layer=0, columns=["id", "area_cm2"])
+    assert (len(ids), len(set(ids)), areas.sum()) == (4, 1, 3200)
+    assert shapely.union_all(shapely.from_wkb(geometry)).area == pytest.approx(0.32)
+    assert pyogrio.read_info(path, layer="colonies_2_water")["features"] == 0
 
 
 @pytest.mark.parametrize("marked_by", ["alpha", "value"])

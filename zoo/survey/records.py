@@ -96,7 +96,7 @@ class Image:
         return self.area_left, self.area_top, self.area_right, self.area_bottom
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Detection:
     """One instance, in the pixels of its upright image. `label` is the model's own class.
 

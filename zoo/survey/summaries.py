@@ -157,14 +157,14 @@ def summarise(store: Store, visit: Visit = None) -> Summary:
     """The survey must have counted an image there."""
     counting = store.counting
     names, still = counting.names, "kind IN ('photo', 'mosaic')"
-    images, stills, frames, area_m2 = store.db.execute(
-        f"""SELECT COUNT(*), SUM({still}), SUM(kind = 'frame'),
+    images, stills, frames, mosaics, area_m2 = store.db.execute(
+        f"""SELECT COUNT(*), SUM({still}), SUM(kind = 'frame'), SUM(kind = 'mosaic'),
         SUM(({still}) * surveyed * pixel_cm2) / 1e4 FROM places {within(visit)}""",
         visit or (),
     ).fetchone()
     unit, units = unit_cover(store, visit, names)
-    if unit == "photos" and frames:
-        unit = "videos" if frames == images else "photos and videos"
+    if unit == "photos" and (frames or mosaics):
+        unit = {frames: "videos", mosaics: "mosaics"}.get(images, "files")
     *cover, total = mean_estimates(np.c_[units, units.sum(1).clip(0, 100)])
     sizes, in_frames = colony_sizes(store, visit, counting.include_cut)
     return Summary(

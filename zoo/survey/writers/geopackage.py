@@ -2,8 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,9 @@ from zoo.registry.extras import needs_extra
 from zoo.survey.records import Image
 from zoo.survey.store import Store
 
-# No mask is drawn larger than this square, and no more features are held than this.
-BLOCK, FEATURES = 4096, 5000
+# No mask is drawn larger than this square, and outlines are held up to about this many row ends.
+BLOCK, MOST_EDGES = 4096, 300_000
+Feature = tuple[Spans, dict[str, Any]]
 TEXTS = ("id", "taxon", "nearest_taxon")
 NUMBERS = ("confidence", "area_px", "area_cm2", "perimeter_cm", "diameter_cm", "nearest_cm")
 TYPES = dict.fromkeys(TEXTS, object) | dict.fromkeys(NUMBERS, float) | {"area_px": int, "cut": bool}
@@ -46,14 +46,32 @@ def outline_of(spans: Spans) -> Any:
     )
 
 
-def features(store: Store, image: Image) -> Iterator[list[Any]]:
-    """In batches. The first comes even if it is empty, so that the layer exists."""
+def features(store: Store, image: Image) -> Iterator[Feature]:
+    """A vast region, such as all the sand, comes in squares that share its id."""
     query = """SELECT * FROM colonies JOIN detections USING (id) WHERE colonies.image = ?
         ORDER BY colonies.rowid"""
-    rows = store.db.execute(query, (image.name,))
-    yield list(islice(rows, FEATURES))
-    while batch := list(islice(rows, FEATURES)):
-        yield batch
+    for row in store.db.execute(query, (image.name,)):
+        spans, fields = Spans.unpacked(row["mask"]), {name: row[name] for name in TYPES}
+        if len(spans.edges) <= MOST_EDGES:
+            yield spans, fields
+            continue
+        for tile in Grid(spans.box, BLOCK).tiles():
+            if (part := spans.within(tile.core)).area:
+                area_cm2 = row["area_cm2"] and row["area_cm2"] * part.area / spans.area
+                yield part, fields | {"area_px": part.area, "area_cm2": area_cm2}
+
+
+def batches(features: Iterable[Feature]) -> Iterator[list[Feature]]:
+    """At least one, so that a layer with no colony exists too."""
+    batch: list[Feature] = []
+    edges = 0
+    for feature in features:
+        if edges > MOST_EDGES:
+            yield batch
+            batch, edges = [], 0
+        batch.append(feature)
+        edges += len(feature[0].edges)
+    yield batch
 
 
 def write_geopackage(store: Store, path: Path) -> None:
@@ -67,13 +85,13 @@ def write_geopackage(store: Store, path: Path) -> None:
     for number, image in enumerate(mosaics, start=1):
         matrix = np.reshape(json.loads(image.transform or ""), (2, 3))
         layer = f"colonies_{number}_{Path(image.name).stem}" if len(mosaics) > 1 else "colonies"
-        for batch, rows in enumerate(features(store, image)):
-            shapes = np.array([outline_of(Spans.unpacked(row["mask"])) for row in rows], object)
+        for batch, rows in enumerate(batches(features(store, image))):
+            shapes = np.array([outline_of(spans) for spans, _ in rows], object)
             places = shapely.get_coordinates(shapes) @ matrix[:, :2].T + matrix[:, 2]
             pyogrio.raw.write(
                 str(path),
                 shapely.to_wkb(shapely.set_coordinates(shapes, places)),
-                [np.array([row[name] for row in rows], kind) for name, kind in TYPES.items()],
+                [np.array([row[name] for _, row in rows], kind) for name, kind in TYPES.items()],
                 list(TYPES),
                 layer=layer,
                 driver="GPKG",
