@@ -15,8 +15,9 @@ EM = 400
 
 
 def drawn(tex: str) -> str:
+    displayed = tex.replace(r"\frac", r"\dfrac")  # mathtext's own is sized for running text
     with rc_context({"mathtext.fontset": "stix"}):
-        outline = TextPath((0, 0), f"${tex}$", size=1.15 * EM)
+        outline = TextPath((0, 0), f"${displayed}$", size=1.15 * EM)
     steps = (
         COMMANDS[code] + " ".join(f"{x:.0f} {-y:.0f}" for x, y in points.reshape(-1, 2))
         for points, code in outline.iter_segments(simplify=False)

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
@@ -14,11 +15,9 @@ from typer.main import get_command
 import zoo
 from zoo.cli.main import app
 from zoo.models.card import as_text, row
-from zoo.registry.catalogue import DISTRIBUTION, shipped_folder
+from zoo.registry.catalogue import DISTRIBUTION
 from zoo.registry.kinds import KINDS
 from zoo.registry.plugins import installed
-
-IN_TESTING = ["zoo.testing.check_part"]
 
 
 def table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
@@ -30,17 +29,15 @@ def own(kind: str) -> list[Any]:
     return [entry for entry in installed().listed(kind) if entry.package == DISTRIBUTION]
 
 
+def card_page(folder: Path) -> str:
+    """The card, under the name that loads it."""
+    card = (folder / "README.md").read_text(encoding="utf-8").replace("THIS_FOLDER", folder.name)
+    return re.sub(r"(?m)^# (.*)", rf"# {folder.name}\n\n`\1`", card, count=1)
+
+
 def cards() -> dict[str, str]:
-    return {
-        f"weights/{card.parent.name}/README.md": re.sub(
-            r"^# (.*)",
-            rf"# {card.parent.name}\n\n`\1`",
-            card.read_text("utf-8"),
-            count=1,
-            flags=re.M,
-        )
-        for card in shipped_folder().glob("weights/*/README.md")
-    }
+    folders = [each.folder for each in own("weights") if each.folder]
+    return {f"weights/{folder.name}/README.md": card_page(folder) for folder in folders}
 
 
 def part_rows(kind: str) -> Iterator[list[str]]:
@@ -82,15 +79,15 @@ def catalogue() -> Iterator[str]:
 
 def parameter_row(parameter: Any) -> list[str]:
     named = parameter.param_type_name == "option"
-    spelling = " / ".join([*parameter.opts, *parameter.secondary_opts])
+    spellings = [*parameter.opts, *parameter.secondary_opts] if named else [parameter.name.upper()]
     default = parameter.default
-    if named and parameter.is_flag and parameter.secondary_opts:
-        default = "on" if default else "off"
-    unset = default is None or default is False or default == ""
+    if parameter.secondary_opts and default is not None:
+        default = (parameter.opts if default else parameter.secondary_opts)[0]
+    unset = parameter.required or default is None or default is False or default == ""
+    meaning = as_text(parameter.help or "").replace("\\`", "`")
     return [
-        f"`{spelling if named else parameter.name.upper()}`",
-        as_text(parameter.help or ""),
-        "required" if parameter.required else "" if unset else f"`{default}`",
+        " ".join(f"`{each}`" for each in spellings),
+        meaning if unset else f"{meaning} Default: `{default}`.",
     ]
 
 
@@ -110,15 +107,14 @@ def commands(command: Any, words: str) -> Iterator[str]:
     yield f"## {words}"
     yield inspect.cleandoc(command.help or "")
     yield f"```sh\n{' '.join(usage)}\n```"
-    yield table(["Argument", "Meaning", "Default"], map(parameter_row, command.params))
+    yield table(["Argument", "Meaning"], map(parameter_row, command.params))
 
 
 def api() -> Iterator[str]:
     yield "# Python API"
-    yield "After `import zoo`, each of these is `zoo.NAME`. `check_part` is in `zoo.testing`."
-    functions_first = sorted(zoo._HOMES, key=lambda name: (name[0].isupper(), name))
-    for path in (*(f"{zoo._HOMES[name]}.{name}" for name in functions_first), *IN_TESTING):
-        yield f"::: {path}"
+    homes = {**zoo._HOMES, "testing.check_part": "zoo"}
+    for name in sorted(homes, key=lambda name: (name[0].isupper(), name)):
+        yield f"::: {homes[name]}.{name}\n    options: {{heading: zoo.{name}}}"
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
