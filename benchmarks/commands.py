@@ -1,6 +1,6 @@
 """Time and peak memory of each command, through the command line and through Python.
 
-    python benchmarks/commands.py [--only WORD] [--repeats N]
+    python benchmarks/commands.py [--python] [--only WORD] [--repeats N]
 
 The command line is timed from the start of its process. Python is timed for the call alone, after
 imports and the loading of weights. Inputs are drawn, so the figures need no data set.
@@ -10,17 +10,16 @@ import argparse
 import os
 import shlex
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from timing import measure
+
 from zoo.data.reef import draw_labelled_reef, draw_reef
 
-SIZES = {"small": (64, (288, 384)), "large": (8, (3456, 5184))}
+SIZES = {"usual": (24, (288, 384)), "ten times": (240, (288, 384)), "large": (8, (3456, 5184))}
 FISH, DETECTOR = "apgnet-lite.fish", "yolo-lite.suim"
 TIMED = """
 import time, zoo
@@ -29,16 +28,6 @@ import time, zoo
 start = time.perf_counter()
 {call}
 print(time.perf_counter() - start)
-"""
-PYSODMETRICS = """
-import cv2, pathlib, py_sod_metrics as sod
-def score(maps, truth):
-    metrics = [sod.Smeasure(), sod.WeightedFmeasure(), sod.Emeasure(), sod.MAE()]
-    metrics.append(sod.FmeasureV2(dict(iou=sod.IOUHandler(True, False, with_binary=True))))
-    for path in pathlib.Path(truth).iterdir():
-        pair = cv2.imread(f"{maps}/{path.name}", 0), cv2.imread(str(path), 0)
-        for metric in metrics:
-            metric.step(*pair)
 """
 
 
@@ -77,7 +66,14 @@ CASES = [
         "score {maps} {masks}/masks --protocol benchmark",
         "zoo.score('{maps}', '{masks}/masks', 'benchmark')",
     ),
-    Case("score, PySODMetrics", "", "score('{maps}', '{masks}/masks')", PYSODMETRICS),
+    Case(
+        "survey",
+        f"survey {{masks}}/images --model {DETECTOR} --out {{out}}",
+        f"zoo.survey('{{masks}}/images', '{{out}}', {DETECTOR!r})",
+    ),
+    Case(
+        "survey, annotations", "survey {colonies} --out {out}", "zoo.survey('{colonies}', '{out}')"
+    ),
     *(
         Case(
             f"train {recipe}, one epoch",
@@ -113,26 +109,7 @@ def draw_inputs(folder: Path, count: int, shape: tuple[int, int]) -> None:
         cv2.imwrite(str(folder / "maps" / path.name), soft)
 
 
-def measure(arguments: list[str]) -> tuple[float, float, str]:
-    """Seconds, peak resident megabytes and the output."""
-    with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *arguments], stdout=printed, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        printed.seek(0), errors.seek(0)
-        if status:
-            raise SystemExit(errors.read())
-        return (
-            seconds,
-            usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
-            printed.read(),
-        )
-
-
 def cell(case: Case, through_python: bool, inputs: Path, repeats: int) -> str:
-    if not (through_python or case.command):
-        return ""
     results = []
     for _ in range(repeats):
         with tempfile.TemporaryDirectory() as scratch:
@@ -145,11 +122,12 @@ def cell(case: Case, through_python: bool, inputs: Path, repeats: int) -> str:
                     function=case.call.partition("(")[0],
                     call=case.call.format(**places),
                 )
-                _, megabytes, printed = measure(["-c", script])
-                results.append((float(printed), megabytes))
+                found = measure(["-c", script])
+                results.append((float(found.printed), found.megabytes))
             else:
                 words = [word.format(**places) for word in shlex.split(case.command)]
-                results.append(measure(["-m", "zoo", *words])[:2])
+                found = measure(["-m", "zoo", *words])
+                results.append((found.seconds, found.megabytes))
     seconds, megabytes = zip(*results, strict=True)
     return f"{statistics.median(seconds):.2f} s, {max(megabytes):.0f} MB"
 
@@ -160,15 +138,17 @@ def main() -> None:
     )
     parser.add_argument("--only", default="", help="cases whose name holds this")
     parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--python", action="store_true", help="through Python, not the command")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # In another process: a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1) as pool:
             for size, (count, shape) in SIZES.items():
                 pool.submit(draw_inputs, Path(scratch, size), count, shape).result()
-        columns = [(size, python) for size in SIZES for python in (False, True)]
+        os.environ["ZOO_CACHE"] = str(Path(scratch, "cache"))
+        columns = [(size, asked.python) for size in SIZES]
         titles = (f"{size}, {'Python' if python else 'command'}" for size, python in columns)
-        print(f"| Work | {' | '.join(titles)} |\n|{' --- |' * 5}")
+        print(f"| Work | {' | '.join(titles)} |\n|{' --- |' * (len(columns) + 1)}")
         for case in CASES:
             if asked.only in case.name:
                 cells = (
@@ -176,11 +156,6 @@ def main() -> None:
                     for size, python in columns
                 )
                 print(f"| {case.name} | {' | '.join(cells)} |", flush=True)
-    for name, arguments in (
-        ("zoo list", ["-m", "zoo", "list"]),
-        ("import torch", ["-c", "import torch"]),
-    ):
-        print(f"{name}: {statistics.median(measure(arguments)[0] for _ in range(3)):.2f} s")
 
 
 if __name__ == "__main__":

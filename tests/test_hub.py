@@ -67,13 +67,31 @@ def test_a_push_never_lands_in_a_public_repository_unasked(cli, shared, other_fo
     assert len(shared.commits) == 2
 
 
-@pytest.mark.parametrize("text", [TOKEN, "from /home/ana/reef", r"C:\Users\ana", "see ~/data/x"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        TOKEN,
+        "from /home/ana/reef",
+        r"C:\Users\ana",
+        "see ~/data/x",
+        r"\\nas\ana",
+        "(/Users/ana/x)",
+        "file:///x",
+    ],
+)
 def test_a_token_or_path_in_the_config_stops_a_push(hub, model_folder, text):
     model = zoo.load(model_folder)
     model.provenance = model.provenance.model_copy(update={"data": text})
     with pytest.raises(zoo.ZooError, match="Remove it") as caught:
         model.push("lab/coral")
     assert not hub.requests and TOKEN not in str(caught.value)
+
+
+def test_shipped_cards_and_web_addresses_are_no_local_paths(hub):
+    model = zoo.load("apgnet-lite.fish")
+    limits = [*model.provenance.limits, "See https://example.org/a/b, split 80/10/10, and/or."]
+    model.provenance = model.provenance.model_copy(update={"limits": limits})
+    assert model.push("lab/fish")["private"] and zoo.push("yolo-lite.suim", "lab/yolo")["private"]
 
 
 def test_a_pull_keeps_to_one_revision_while_the_branch_moves(hub, shared, model, other_folder):

@@ -149,6 +149,13 @@ def test_stored_predictions_are_paired_by_name_and_faults_are_named(cli, tmp_pat
     result = cli("score", coco("found.json", predicted, "porites_lobata"), truth, "--json")
     assert result.code == 1 and (result.json["images"], result.json["recall"]) == (2, 0.5)
     assert sorted(each["file"][-5] for each in result.json["skipped"]) == list("cdez")
+    fields = json.loads(truth.read_bytes())
+    fields["categories"].append({"id": 2, "name": "never predicted"})
+    fields["annotations"].append(square | {"image_id": 0, "category_id": 2})
+    truth.write_text(json.dumps(fields))
+    (tmp_path / "out").mkdir()
+    (tmp_path / "found.json").rename(tmp_path / "out/predictions.json")
+    assert zoo.score(tmp_path / "out", truth)["mask_map50"] == result.json["mask_map50"] / 2
     (tmp_path / "found.json").write_text("{}")
     assert "COCO predictions" in cli("score", tmp_path / "found.json", truth).err
 

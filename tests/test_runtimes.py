@@ -64,8 +64,15 @@ def warm(cold, filled_cache):
     return shutil.copytree(filled_cache, cold)
 
 
-@pytest.fixture
-def moody():
+PEEKS = {
+    "a branch": lambda logits: 2 if logits.mean() > 0 else 1,
+    "numpy": lambda logits: float(np.median(logits)),
+    "a way that is not watched": lambda logits: float(np.from_dlpack(logits).std()),
+}
+
+
+@pytest.fixture(params=PEEKS)
+def moody(request):
     @zoo.register("decoder", "moody")
     class Moody(nn.Module):
         def __init__(self, channels, classes):
@@ -73,7 +80,8 @@ def moody():
             self.classify = nn.Conv2d(channels[0], classes, 1)
 
         def forward(self, features):
-            return self.classify(features[0]) * (2 if features[0].mean() > 0 else 1)
+            logits = features[0][:, :1] * 99 + self.classify(features[0])
+            return logits / PEEKS[request.param](logits)
 
     yield zoo.compose("mobilenetv4_conv_small_050+moody", size=64)
     del installed().entries["moody"]
@@ -161,9 +169,10 @@ def test_the_cache_is_bounded_and_may_be_unusable(cold, monkeypatch):
 def test_a_part_that_will_not_convert_runs_in_torch_and_is_not_exported(
     cold, moody, photos, tmp_path
 ):
-    in_torch = maps(moody, photos, runtime="torch", device="cpu")
+    alone = (maps(moody, each, runtime="torch", device="cpu") for each in sorted(photos.iterdir()))
+    in_torch = np.concatenate(list(alone))
     assert np.allclose(maps(moody, photos, **COMPILED), in_torch, atol=1e-5)
-    with pytest.raises(zoo.ZooError, match="cannot be exported"):
+    with pytest.raises(zoo.ZooError, match=r"cannot be exported|differs from torch"):
         zoo.export(moody, tmp_path / "out/moody.xml")
     assert not cold.exists() and not list((tmp_path / "out").iterdir())
 
@@ -184,12 +193,15 @@ def test_an_exported_segmenter_predicts_as_its_model(
     assert np.abs(maps(file, photos) - expected).max() < 1e-3
     assert cli("predict", photos, "--model", file, "--out", tmp_path / "out").code == 0
     assert (tmp_path / "out/classes.txt").read_text() == "coral\n"
+    assert open_runtime(file, 1).config.sha256 != open_runtime(model_folder, 1).config.sha256
     content = file.read_bytes()
     assert b"site-packages" not in content and b"zoo_apgnet/" not in content
     assert "already exists" in cli("export", model_folder, "--out", file).err
     assert "only predicts" in cli("push", file, "lab/reef").err
     damaged = file if name.endswith("onnx") else file.with_suffix(".bin")
-    damaged.write_bytes(damaged.read_bytes()[:-999])
+    flipped = bytearray(damaged.read_bytes())
+    flipped[len(flipped) // 2] ^= 1
+    damaged.write_bytes(flipped)
     assert "damaged" in cli("predict", photos, "--model", file, "--out", tmp_path / "o").err
 
 

@@ -17,12 +17,12 @@ from zoo.registry.table import Weights
 LISTS = (*KINDS, "recipe", "weights")
 
 
-def kind_named(typed: str) -> str:
+def kind_named(typed: str, kinds: tuple[str, ...] = LISTS) -> str:
     """In the singular or the plural."""
-    for kind in LISTS:
+    for kind in kinds:
         if typed.lower() in (kind, f"{kind}s", f"{kind}es", kind.removesuffix("s")):
             return kind
-    raise UnknownName("kind", typed, LISTS)
+    raise UnknownName("kind", typed, kinds)
 
 
 def list_names(

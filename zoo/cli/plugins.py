@@ -29,7 +29,7 @@ def new(
     """Write an installable package that holds one working part and its test."""
     from zoo.scaffold.package import write_plugin
 
-    made = write_plugin(name, kind_named(kind), out or Path(name))
+    made = write_plugin(name, kind_named(kind, KINDS), out or Path(name))
     steps = (
         f"Wrote the package {made['package']}. Your {made['kind']} is {made['part']}. Next:\n"
         f'  pip install -e "{Path(made["out"]).resolve()}"\n'

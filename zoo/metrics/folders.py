@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from zoo.data.class_names import find_class_file, name_key
+from zoo.data.instances.coco_writer import COCO_FILE
 from zoo.data.layouts import MASK_FOLDERS, Pair, child, pair_up
 from zoo.data.legend import UNLABELLED, Legend, legend_of
 from zoo.data.mask_set import MaskSet
@@ -78,6 +79,8 @@ def score(
     picks from many classes. Files that cannot be scored are listed under `skipped`.
     """
     classes = [classes] if isinstance(classes, str) else classes
+    if (Path(maps) / COCO_FILE).is_file() and not child(Path(maps), MASK_FOLDERS):
+        maps = Path(maps) / COCO_FILE  # what `zoo predict` wrote for a detector
     if Path(maps).suffix.lower() == ".json":
         from zoo.metrics.stored import score_instances
 

@@ -88,6 +88,10 @@ def read_predictions(path: Path, truth: Path) -> tuple[dict[str, list[Any]], dic
         rows: dict[str, list[Any]] = {name: [] for name in names.values()}
         for row in fields["annotations"]:
             rows[names[str(row["image_id"])]].append(row)
+        if fields["annotations"] and not any(
+            "segmentation" in row for row in fields["annotations"]
+        ):
+            raise ZooError(f"{path} holds boxes only. Scoring needs each instance's segmentation.")
         return rows, {str(each["id"]): each["name"] for each in fields["categories"]}
     except MALFORMED as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
@@ -117,7 +121,9 @@ def score_instances(path: Path, truth: Path, wanted: Sequence[str] = ()) -> dict
     rows, categories = read_predictions(path, truth)
     data: Any = source.open(source.splits, skipped)
     data.require(list(categories.values()))
-    classes = data.picked(wanted) if wanted else list(dict.fromkeys(categories.values()))
+    # A true class that was never predicted scores zero, as in COCO.
+    every = {name_key(name): name for name in (*categories.values(), *data.classes)}
+    classes = data.picked(wanted) if wanted else list(every.values())
     places = {name_key(name): label for label, name in enumerate(classes)}
     labels = {key: places.get(name_key(name), -1) for key, name in categories.items()}
     scorer, measured = InstanceScorer(classes), {}

@@ -20,7 +20,6 @@ from zoo.models.folder import (
 from zoo.models.hub_errors import explained
 from zoo.models.saving import write_folder
 from zoo.registry.errors import ZooError
-from zoo.registry.plugins import installed
 
 log = logging.getLogger(__name__)
 REFERENCE = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+)(@(?P<revision>[\w-]+([./][\w-]+)*))?")
@@ -94,7 +93,7 @@ def pull(reference: str, out: str | Path | None = None) -> dict[str, Any]:
 
     `out` is a new folder for a copy.
     """
-    folder = locate(reference) if reference in installed().entries else fetch(reference)
+    folder = fetch(reference) if "/" in reference else locate(reference)
     config = read_config(folder)
     revision = folder.name if COMMIT.fullmatch(folder.name) else None
     if out is not None:

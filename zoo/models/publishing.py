@@ -17,7 +17,8 @@ from zoo.registry.errors import ZooError
 # A part's options are the user's own words, and are published with the recipe.
 PRIVATE = {
     "a token": r"hf_[A-Za-z0-9]{30,}",
-    "a local path": r"""["'= ](~|/[\w.-]+)/[\w.-]|\b[A-Za-z]:(\\\\|/)\w""",
+    # From the root or the home folder, a drive, a network share or a file address.
+    "a local path": r"(?<![\w:/.)-])(~|/[\w.-]+)/[\w.-]|\b[A-Za-z]:(\\\\|/)\w|\\{4}\w|\bfile:/",
 }
 
 

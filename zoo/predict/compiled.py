@@ -86,7 +86,7 @@ class CompiledRuntime(Runtime):
         expected = self.eager.outputs(pixels)
         log.info("Compiling the model for %d x %d pixels.", *pixels.shape[2:0:-1])
         try:
-            graph = to_openvino(self.eager, pixels)
+            graph = to_openvino(self.eager, pixels.shape)
             network, precision = Network.compile(graph, self.streams), "f32"
             if not agree(expected, network(pixels)):
                 raise Unconvertible("the converted model gives other numbers")

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from zoo.predict.eager import TorchRuntime
@@ -15,12 +14,8 @@ from zoo.predict.runtime import Arrays
 # Of each value's size plus one. In 32 bits for the worst value; in 16 bits on average.
 EXACT_TOLERANCE, REDUCED_TOLERANCE = 2e-3, 1e-2
 READS = {
-    Tensor.__bool__,
-    Tensor.__int__,
-    Tensor.__float__,
-    Tensor.item,
-    Tensor.tolist,
-    Tensor.numpy,
+    *("__array__", "__bool__", "__contains__", "__float__", "__index__", "__int__"),
+    *("allclose", "equal", "is_nonzero", "item", "numpy", "tolist"),
 }
 
 
@@ -32,7 +27,7 @@ class RefuseReads(TorchFunctionMode):
     """A trace would keep the values of one photo wherever Python code reads a tensor."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func in READS:
+        if getattr(func, "__name__", "") in READS:
             raise Unconvertible(f"Python code reads the values of a tensor, with {func.__name__}")
         return func(*args, **(kwargs or {}))
 
@@ -50,14 +45,20 @@ def agree(expected: Arrays, found: Arrays, precision: str = "f32") -> bool:
     return gaps.max() <= EXACT_TOLERANCE if precision == "f32" else gaps.mean() <= REDUCED_TOLERANCE
 
 
+def noise(shape: tuple[int, ...]) -> np.ndarray:
+    """What converters are shown. If one keeps a value of it, a check on any picture fails."""
+    return np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+
+
 @torch.no_grad()
-def to_openvino(eager: TorchRuntime, pixels: np.ndarray) -> Any:
-    """A graph for inputs of this one shape. `eager` has run on that shape already."""
-    example = torch.from_numpy(pixels)
+def to_openvino(eager: TorchRuntime, shape: tuple[int, ...]) -> Any:
+    """A graph for inputs of this one shape."""
+    example = torch.from_numpy(noise(shape))
+    eager.inference(example)  # a part may prepare itself for a new shape
     with RefuseReads():
         eager.inference(example)
     with warnings.catch_warnings(action="ignore"):  # that the shape is fixed, as it is meant to be
         traced = torch.jit.trace(eager.inference, example, check_trace=False)
         return openvino.convert_model(
-            traced, example_input=example, input=[(list(pixels.shape), openvino.Type.u8)]
+            traced, example_input=example, input=[(list(shape), openvino.Type.u8)]
         )

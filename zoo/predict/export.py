@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from zoo.data.files import sha256_of
 from zoo.data.reef import draw_colonies
-from zoo.models.folder import EXPORT_SUFFIXES
+from zoo.models.folder import EXPORT_SUFFIXES, is_export
 from zoo.models.loading import ModelLike
 from zoo.predict.choice import open_runtime
-from zoo.predict.conversion import EXACT_TOLERANCE, differences, to_openvino
+from zoo.predict.conversion import EXACT_TOLERANCE, differences, noise, to_openvino
 from zoo.predict.eager import TorchRuntime
-from zoo.predict.exported import CHECKSUM_KEY, CONFIG_KEY, INPUT, MAPS
+from zoo.predict.exported import CHECKSUM_KEY, CONFIG_KEY, INPUT, MAPS, UNSEALED, seal
 from zoo.predict.openvino_library import openvino
 from zoo.predict.runtime import Arrays
 from zoo.registry.errors import UnknownName, ZooError, first_line
@@ -29,6 +28,10 @@ OPSET, FOLDED = 18, ("Resize", "Slice", "Reshape", "Transpose")
 def output_names(eager: TorchRuntime, pixels: np.ndarray) -> list[str]:
     count = len(eager.outputs(pixels))
     return [f"output{index}" for index in range(count)] if eager.detects else [MAPS]
+
+
+def metadata(eager: TorchRuntime) -> dict[str, str]:
+    return {CONFIG_KEY: eager.config.model_dump_json(), CHECKSUM_KEY: UNSEALED}
 
 
 def write_onnx(eager: TorchRuntime, pixels: np.ndarray, path: Path) -> None:
@@ -55,7 +58,7 @@ def write_onnx(eager: TorchRuntime, pixels: np.ndarray, path: Path) -> None:
     # The exporter notes the source line of each node, with its path on this machine.
     for item in (graph, *graph.node, *graph.value_info, *graph.initializer, *graph.input):
         item.ClearField("metadata_props")
-    onnx.helper.set_model_props(proto, {CONFIG_KEY: eager.config.model_dump_json()})
+    onnx.helper.set_model_props(proto, metadata(eager))
     onnx.save(proto, path, format="protobuf")
 
 
@@ -68,13 +71,11 @@ def run_onnx(path: Path, pixels: np.ndarray) -> Arrays:
 
 def write_openvino(eager: TorchRuntime, pixels: np.ndarray, path: Path) -> None:
     names = [INPUT, *output_names(eager, pixels)]
-    graph = to_openvino(eager, pixels)
+    graph = to_openvino(eager, pixels.shape)
     for port, name in zip((*graph.inputs, *graph.outputs), names, strict=True):
         port.set_names({name})
-    graph.set_rt_info(eager.config.model_dump_json(), ["framework", CONFIG_KEY])
-    # Twice: the first pass makes the weights whose checksum the second one states.
-    openvino.save_model(graph, path, compress_to_fp16=False)
-    graph.set_rt_info(sha256_of(path.with_suffix(".bin")), ["framework", CHECKSUM_KEY])
+    for key, value in metadata(eager).items():
+        graph.set_rt_info(value, ["framework", key])
     openvino.save_model(graph, path, compress_to_fp16=False)
 
 
@@ -115,6 +116,8 @@ def export(
     `out` is a new `.onnx` or `.xml` file, or a folder for it. It appears only if it gives torch's
     numbers, and `difference` says how closely.
     """
+    if is_export(model):
+        raise ZooError(f"{model} is an export already. Give the model folder that it came from.")
     path = destination(model, out, to)
     is_onnx = path.suffix == ".onnx"
     files = [path] if is_onnx else [path.with_suffix(".bin"), path]
@@ -123,13 +126,13 @@ def export(
     eager = open_runtime(model, 1, "cpu", confidence=0, max_detections=10, runtime="torch")
     assert isinstance(eager, TorchRuntime)
     shape = eager.preprocessing.frame((1, 1)).outer
-    # The check sees another picture than the converter did.
-    example, probe = (draw_colonies(seed, shape)[0][None] for seed in range(2))
+    probe = draw_colonies(1, shape)[0][None]
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as holder:
         draft = Path(holder, path.name)
         try:
-            (write_onnx if is_onnx else write_openvino)(eager, example, draft)
+            (write_onnx if is_onnx else write_openvino)(eager, noise(probe.shape), draft)
+            seal(draft)
             difference = largest_difference(eager, draft, probe)
         except (ZooError, OSError):
             raise

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from zoo.predict.eager import TorchRuntime
 
 # In ONNX's metadata, and under `framework` in OpenVINO's runtime information.
-CONFIG_KEY, CHECKSUM_KEY = "underwater_zoo", "weights_sha256"
+CONFIG_KEY, CHECKSUM_KEY = "underwater_zoo", "underwater_zoo_checksum"
+UNSEALED = "unsealed" * 8
 INPUT, MAPS = "pixels", "probabilities"
 
 
@@ -30,26 +31,41 @@ class SquarePreprocessing(Preprocessing):
         return super().frame(shape, square=True)
 
 
+def contents(path: Path) -> list[bytes]:
+    """The file, and after OpenVINO's its weights."""
+    files = [path, path.with_suffix(".bin")] if path.suffix.lower() == ".xml" else [path]
+    if missing := [file for file in files if not file.is_file()]:
+        raise ZooError(f"{missing[0]} does not exist. Check the path. An .xml needs its .bin.")
+    return [file.read_bytes() for file in files]
+
+
+def checksum(parts: list[bytes]) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def seal(path: Path) -> None:
+    """Writes the checksum of an export into the place that it has left for it."""
+    parts = contents(path)
+    path.write_bytes(parts[0].replace(UNSEALED.encode(), checksum(parts).encode()))
+
+
 def read_export(path: Path) -> tuple[Any, ModelConfig]:
-    weights = path.with_suffix(".bin") if path.suffix.lower() == ".xml" else None
-    for file in (path, weights or path):
-        if not file.is_file():
-            raise ZooError(
-                f"{file} does not exist. Check the path, and keep .xml and .bin together."
-            )
-    content = weights.read_bytes() if weights else b""
+    """In the config, `sha256` is that of the file that holds the exported weights."""
+    main, *weights = parts = contents(path)
+    damaged = ZooError(f"{path} is damaged, or was changed after its export. Export it again.")
     try:
         # From memory, so that the file cannot name others beside it.
-        tensor = openvino.Tensor(np.frombuffer(content, np.uint8).copy())
-        graph = core().read_model(path.read_bytes(), *([tensor] if weights else []))
+        tensors = (openvino.Tensor(np.frombuffer(each, np.uint8).copy()) for each in weights)
+        graph = core().read_model(main, *tensors)
     except RuntimeError as error:
-        raise ZooError(f"{path} is damaged, or is not a model. Export it again.") from error
+        raise damaged from error
     if not graph.has_rt_info(["framework", CONFIG_KEY]):
         raise ZooError(f"{path} was not written by `zoo export`, so its classes are unknown.")
     stated = graph.get_rt_info("framework").value
-    if weights and hashlib.sha256(content).hexdigest() != stated.get(CHECKSUM_KEY):
-        raise ZooError(f"{weights} is damaged, or belongs to another export. Copy it again.")
-    return graph, parse_config(stated[CONFIG_KEY], path)
+    config, sealed = parse_config(stated[CONFIG_KEY], path), stated.get(CHECKSUM_KEY) or UNSEALED
+    if checksum([main.replace(sealed.encode(), UNSEALED.encode()), *weights]) != sealed:
+        raise damaged
+    return graph, config.model_copy(update={"sha256": checksum(parts[-1:])})
 
 
 class ExportedRuntime(Runtime):

@@ -5,7 +5,7 @@ from typing import Any
 
 from zoo.data import class_names
 from zoo.data.decode import Photo
-from zoo.data.instances.coco_writer import PREDICTED, annotation, coco_writer
+from zoo.data.instances.coco_writer import COCO_FILE, PREDICTED, annotation, coco_writer
 from zoo.data.outputs import output_folder
 from zoo.data.photos import Source, without_suffix
 from zoo.data.prediction import Prediction
@@ -14,8 +14,6 @@ from zoo.models.loading import ModelLike
 from zoo.predict.overlays import jpeg, mask_png, overlay, screen_sized
 from zoo.predict.pipeline import predict
 from zoo.registry.errors import BadFile
-
-COCO_FILE = "predictions.json"
 
 
 def predict_to_folder(

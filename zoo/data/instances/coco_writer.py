@@ -13,6 +13,7 @@ from zoo.data.instances.rle import run_lengths
 
 # Marks a model's output, so that it is never taken for a data set's truth.
 PREDICTED = "underwater-zoo predictions"
+COCO_FILE = "predictions.json"
 
 
 def annotation(instance: Instance, shape: tuple[int, int], scored: bool = True) -> dict[str, Any]:
