@@ -55,7 +55,7 @@ def read_archive(path):
 def test_the_darwin_core_archive_has_what_obis_needs(card, tmp_path):
     table, out = tmp_path / "photos.csv", tmp_path / "out"
     table.write_text("image,date,latitude,longitude\na.png,2024-03-15,-17.5,-149.8\n")
-    (card / "taxonomy.csv").write_text(f"species,AphiaID\n{PALMATA},288227\n")
+    (card / "taxonomy.csv").write_text(f"species,AphiaID\n{PALMATA},288227.0\n")
     result = zoo.survey(card, out, "colours", metadata=table, export="darwin-core")
     assert "leaves out 2 images" in result["skipped"][0]["reason"]
     tables = read_archive(out / "darwin-core.zip")

@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from zoo.data.cells import parse_whole
 from zoo.data.class_names import name_key
-from zoo.data.tables import column_key
 from zoo.data.taxonomy import SPECIES, Taxonomy
 from zoo.data.units import parse_size
 from zoo.registry.errors import ZooError
@@ -56,17 +56,27 @@ def taxa_at(level: str, labels: Iterable[str], taxonomy: Taxonomy) -> dict[str, 
     return {label: spellings.setdefault(name_key(name), name) for label, name in taxa.items()}
 
 
+def name_id(cell: str) -> str:
+    """An AphiaID as OBIS wants it. Any other identifier stays as it is."""
+    try:
+        number = parse_whole(cell)
+    except ValueError:
+        return cell
+    return f"{WORMS}{number}" if number else ""
+
+
 def scientific_names(
     level: str, taxa: dict[str, str], taxonomy: Taxonomy
 ) -> dict[str, tuple[str, str]]:
     """From the taxonomy's own columns. A label with an empty scientific name is no organism."""
-    found, own = {}, column_key(level) in ("", SPECIES)
+    found, own = {}, level in ("", SPECIES)
+    filled = {column for row in taxonomy.rows.values() for column in row if row[column]}
     for label, taxon in taxa.items():
         row = taxonomy.rows.get(name_key(label), {})
-        name = next((row[column] for column in NAME_COLUMNS if column in row), None)
+        name = next((row[column] for column in NAME_COLUMNS if column in filled & row.keys()), None)
         number = next((row[column] for column in ID_COLUMNS if column in row), "")
         if own and (name is not None or number):
-            found[taxon] = taxon if name is None else name, WORMS * number.isdigit() + number
+            found[taxon] = taxon if name is None else name, name_id(number)
         elif name == "":
             found.setdefault(taxon, ("", ""))
         elif row:
