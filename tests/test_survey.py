@@ -165,7 +165,7 @@ def test_another_card_with_the_same_names_is_refused(run, out, tmp_path):
     run()
     before = tables_in(out)
     save(tmp_path / "other/a.png", picture((1, 1, 9, 9, RED)))
-    with pytest.raises(zoo.ZooError, match="has other files"):
+    with pytest.raises(zoo.ZooError, match="of other files"):
         zoo.survey(tmp_path / "other", out, "colours")
     assert tables_in(out) == before
 

@@ -110,6 +110,15 @@ def read_photo(path: Path, size: int | None = None) -> Photo:
     return Photo(upright(pixels, turn), (width, height) if turn > 4 else (height, width))
 
 
+def read_opaque(path: Path) -> np.ndarray | None:
+    """Where an upright picture is not wholly transparent. `None` if that is all of it, or none."""
+    with opened(path) as image:
+        if not image.has_transparency_data:
+            return None
+        alpha = upright(np.asarray(image.convert("RGBA").getchannel("A")), orientation(image))
+    return alpha > 0 if alpha.any() and not alpha.all() else None
+
+
 def resize(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
     """Averages along an axis that shrinks, so that detail does not alias; else bilinear."""
     shrunk = min(width, pixels.shape[1]), min(height, pixels.shape[0])

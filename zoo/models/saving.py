@@ -13,16 +13,19 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
-def stored(tensor: "Tensor", half: bool) -> "Tensor":
+def narrowed(tensor: "Tensor") -> "Tensor":
     # Norm statistics and biases are few, and their range does not fit 16 bits.
-    narrow = half and tensor.is_floating_point() and tensor.ndim > 1
-    return (tensor.half() if narrow else tensor).detach().cpu().contiguous().clone()
+    return tensor.half() if tensor.is_floating_point() and tensor.ndim > 1 else tensor
 
 
 def serialized(model: Any, half: bool = False) -> tuple[bytes, ModelConfig]:
     from safetensors.torch import save
 
-    weights = save({name: stored(tensor, half) for name, tensor in model.state_dict().items()})
+    state = {name: tensor.detach().cpu() for name, tensor in model.state_dict().items()}
+    # Also where 16 bits lose nothing, so that a loaded model keeps its folder's checksum.
+    if half or all(narrowed(each).to(each.dtype).equal(each) for each in state.values()):
+        state = {name: narrowed(tensor) for name, tensor in state.items()}
+    weights = save({name: tensor.contiguous().clone() for name, tensor in state.items()})
     config = ModelConfig(
         recipe=model.recipe,
         classes=model.classes,

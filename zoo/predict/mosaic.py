@@ -23,6 +23,7 @@ GEO_TAGS, SIZE_TAGS = {33550, 33922, 34264, 34735}, (256, 257)
 CACHE_BYTES = 2**27
 # A projection whose units are further than this from the ground's is corrected (Web Mercator).
 DISTORTION = 0.01
+SAMPLED_ROWS = 16
 
 
 def sidecars(path: Path) -> list[Path]:
@@ -55,6 +56,8 @@ class Mosaic:
         roles = [role.name for role in raster.colorinterp]
         if raster.dtypes[0] not in ("uint8", "uint16") or "palette" in roles:
             raise BadFile(path, "is not a picture of 8 or 16 bits in RGB or grey")
+        stated = raster.tags(1, "IMAGE_STRUCTURE").get("NBITS")
+        self.path, self.bits = path, int(stated or 8 * np.dtype(raster.dtypes[0]).itemsize)
         if {"red", "green", "blue"} <= set(roles):
             self.bands = [roles.index(colour) + 1 for colour in ("red", "green", "blue")]
         else:
@@ -66,7 +69,20 @@ class Mosaic:
         pixels = np.empty((*(shape or (bottom - top, right - left)), 3), self.raster.dtypes[0])
         window = ((top, bottom), (left, right))
         self.raster.read(self.bands, window=window, out=pixels.transpose(2, 0, 1))
-        return pixels if pixels.dtype == np.uint8 else (pixels >> 8).astype(np.uint8)
+        return pixels if pixels.dtype == np.uint8 else (pixels >> self.bits - 8).astype(np.uint8)
+
+    def require_known_range(self) -> None:
+        """12 bits kept in 16, with no tag to say so, would be read as almost black."""
+        if self.bits == 16:
+            height, width = self.shape
+            rows = np.linspace(0, height - 1, SAMPLED_ROWS).astype(int).tolist()
+            lines = (self.pixels((0, row, width, row + 1))[0] for row in rows)
+            if 0 < max(line[line < 255].max(initial=0) for line in lines) < 16:
+                raise BadFile(
+                    self.path,
+                    "has 16 bits but uses 12 at most, so its white is unknown. Scale it first: "
+                    "gdal_translate -ot Byte -scale",
+                )
 
     def valid(self, box: Box) -> np.ndarray | None:
         """Where the window has data, by alpha, mask or no-data value. `None` if it all has."""

@@ -1,7 +1,9 @@
 """Measures a source's own annotations into the store."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from zoo.data.decode import read_opaque
 from zoo.data.files import sha256_of
 from zoo.data.spans import Spans
 from zoo.data.streams import stream, tracked
@@ -46,6 +48,9 @@ def described(entry: Entry, file: str, drawing: Drawing) -> tuple[Image, Origin,
             has_data = valid_spans(mosaic, drawing.area)
             valid = valid & has_data if valid else has_data
             return *mosaic_record(mosaic, entry.name, file, drawing.area, Patch(valid.area)), valid
+    if entry.photo and not drawing.points and (opaque := read_opaque(entry.photo)) is not None:
+        has_data = Spans.of(opaque[top:bottom, left:right], left, top)
+        valid = valid & has_data if valid else has_data
     surveyed = len(drawing.points) or (valid.area if valid else pixels)
     image = Image(
         entry.name,
@@ -74,6 +79,13 @@ def outcome_of(entry: Entry, job: Job, area: str | None) -> Outcome:
         detections=found,
         points=[Point(image.name, *point) for point in drawing.points],
     )
+
+
+def has_digest(annotations: Annotations, area: str | None, file: str, digest: str) -> bool:
+    entry = annotations.entries[files_of(annotations).index(file)]
+    with suppress(BadFile):
+        return outcome_of(entry, Job(file, ""), area).job.digest == digest
+    return False
 
 
 def measure_annotations(annotations: Annotations, progress: Progress) -> None:

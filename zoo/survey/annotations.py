@@ -11,6 +11,7 @@ import numpy as np
 from zoo.data.class_names import is_background
 from zoo.data.datasets import ANY_FORMAT, INSTANCE_FORMATS, DataSource
 from zoo.data.decode import photo_shape
+from zoo.data.detections import COUNTING_CONFIDENCE
 from zoo.data.files import sha256_of
 from zoo.data.instance import Box
 from zoo.data.instances.annotated import Annotated
@@ -31,6 +32,7 @@ from zoo.predict.stitching import Found
 from zoo.predict.tiles import overlap_of, reaches_edge, window
 from zoo.registry.errors import BadFile, ZooError
 from zoo.survey.area import area_box
+from zoo.survey.records import STORED_CONFIDENCE
 from zoo.survey.store import FILE_NAME, open_store
 
 # Tools keep a drawn point inside the photo, so a cut outline may stop this short of the edge.
@@ -69,6 +71,7 @@ class Annotations:
     notes: list[str] = field(default_factory=list)
     predicted: bool = False
     statuses: dict[str, str] = field(default_factory=dict)
+    confidence: float = 0
 
     @property
     def root(self) -> Path:
@@ -86,7 +89,7 @@ def draw_outlines(item: Annotated, asked: str | None) -> Drawing:
         if drawn and (spans := Spans.of(drawn.mask, *drawn.box[:2]).within(shared)).area:
             # A crowd is not one colony, so like a cut one it has no size.
             cut = region.crowd or reaches_edge(spans.box, shared, DRAWN_MARGIN)
-            objects.append(Found(region.label, 1.0, spans, cut))
+            objects.append(Found(region.label, region.score, spans, cut))
     return Drawing(item.shape, shared, objects)
 
 
@@ -138,13 +141,24 @@ def outline_annotations(found: InstanceSet, folder: Path, taxonomy: Taxonomy) ->
     ]
     metadata = {name: item.metadata for name, item in items.items()}
     one_file = found.format == "coco" and found.source.is_file()
-    predicted = one_file and is_prediction(parsed(found.source))
+    faintest = min((one.score for item in items.values() for one in item.regions), default=1)
+    predicted = faintest < 1 or (one_file and is_prediction(parsed(found.source)))
+    # A file made for scoring holds every faint guess.
+    confidence = COUNTING_CONFIDENCE if faintest < STORED_CONFIDENCE else 0
     notes = list(found.notes)
     if left := uncorrected({item.source for item in items.values()}, folder):
         predicted = True
         notes.append(f"{left} of the files are a model's outlines that nobody has changed.")
     return Annotations(
-        folder, found.format, found.classes, entries, taxonomy, metadata, notes, predicted
+        folder,
+        found.format,
+        found.classes,
+        entries,
+        taxonomy,
+        metadata,
+        notes,
+        predicted,
+        confidence=confidence,
     )
 
 

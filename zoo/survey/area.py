@@ -11,7 +11,10 @@ NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)(%|px)?")
 
 def parse_area(text: str) -> str:
     """In one spelling: left, top, right and bottom, all in pixels or all in percent."""
-    words = re.split(r"[,;\s]+", re.sub(r"\s+(?=%|px)", "", text.strip().lower()))
+    typed = re.sub(r"\s+(?=%|px)", "", text.strip().lower())
+    if ";" in typed or typed.count(",") == 1:  # a decimal comma
+        typed = re.sub(r"(?<=\d),(?=\d)", ".", typed)
+    words = re.split(r"[,;\s]+", typed)
     found = [match for word in words if (match := NUMBER.fullmatch(word))]
     units, edges = {match[2] for match in found} - {None}, [float(match[1]) for match in found]
     if not units and max(edges, default=0) <= 1:

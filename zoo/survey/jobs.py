@@ -101,6 +101,7 @@ def parts_of(path: Path, whole: Job, settings: Settings) -> list[Job]:
         chunks = [tuple(times[start : start + step]) for start in range(0, len(times), step)]
         return [Job(*file, "video", n, len(chunks), times=each) for n, each in enumerate(chunks)]
     with open_mosaic(path) as mosaic:
+        mosaic.require_known_range()
         grid = tiled_grid(settings, mosaic.shape, path)
     side = max(grid.size or 1, settings.model.size if settings.model else 1)
     step, columns = max(JOB_PIXELS // side**2, 1), len(grid.columns)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from zoo.data.files import sha256_of
 from zoo.data.metadata import Metadata
 from zoo.data.streams import Skipped
 from zoo.data.taxonomy import Taxonomy, find_taxonomy
 from zoo.registry.errors import ZooError
-from zoo.survey.annotated import files_of, measure_annotations
+from zoo.survey.annotated import files_of, has_digest, measure_annotations
 from zoo.survey.annotations import read_annotations
 from zoo.survey.modelled import ModelChoice, counting_confidence, identity_of, run_model
 from zoo.survey.progress import Progress
@@ -29,6 +30,8 @@ class Plan:
     taxonomy: Taxonomy
     counting: Counting
     work: Callable[[Progress], None]
+    # Whether a file is what a stored digest was made of.
+    has_digest: Callable[[str, str], bool]
     metadata: Mapping[str, Metadata] = field(default_factory=dict)
 
 
@@ -51,6 +54,7 @@ def model_plan(
         find_taxonomy(found.root, taxonomy),
         Counting(confidence=counting_confidence(runtime)),
         lambda progress: run_model(choice, runtime, progress, found.names, ray),
+        lambda file, digest: digest.startswith(sha256_of(found.root / file)),
     )
 
 
@@ -68,11 +72,13 @@ def annotation_plan(
         found.classes,
         found.taxonomy,
         Counting(
+            confidence=found.confidence,
             format=found.format,
             predicted=found.predicted,
             statuses=found.statuses,
             notes=found.notes,
         ),
         partial(measure_annotations, found),
+        partial(has_digest, found, settings.area),
         found.metadata,
     )

@@ -51,7 +51,7 @@ def figures_of(store: Store, whole: Summary) -> dict[str, Any]:
         "simpson": whole.simpson,
         "cover": {taxon: asdict(each) for taxon, each in whole.cover.items()},
         "model": model and model.name,
-        "confidence": counting.confidence if model else None,
+        "confidence": counting.confidence or None,
         "level": counting.level or None,
         "capped": capped_images(store),
         "notes": counting.notes,
@@ -111,7 +111,7 @@ def survey(
         if not (out / FILE_NAME).exists():
             create_store(out)
         with open_store(out) as store:
-            claim(store, plan.settings, plan.root, plan.files)
+            claim(store, plan.settings, plan.root, plan.files, plan.has_digest)
             progress = Progress(store, plan.root, plan.settings, skipped)
             plan.work(progress)
             if not progress.done:

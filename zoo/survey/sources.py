@@ -1,11 +1,11 @@
 """The files that a model surveys, and the check that a survey's folder is theirs."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from zoo.data.files import sha256_of
 from zoo.data.layouts import find_splits
 from zoo.data.photos import SUFFIXES, Photos, Source, walk
 from zoo.predict import video
@@ -70,24 +70,29 @@ def require_settings(store: Store, settings: Settings) -> None:
             )
 
 
-def holds_stored_files(store: Store, root: Path, names: set[str]) -> bool:
+def is_same_source(
+    store: Store, root: Path, names: set[str], has_digest: Callable[[str, str], bool]
+) -> bool:
+    """Cameras repeat their names, so in a new place a file's content has to match too."""
     rows = (row for row in store.db.execute("SELECT name, digest FROM files") if row[0] in names)
-    # Annotations have no digest of one file, and cost nothing to measure again.
-    return any(
-        not store.settings.model or digest.startswith(sha256_of(root / name))
-        for name, digest in islice(rows, FILES_COMPARED)
-    )
+    in_place = root.resolve() == store.root.resolve()
+    return any(in_place or has_digest(*row) for row in islice(rows, FILES_COMPARED))
 
 
-def claim(store: Store, settings: Settings, root: Path, names: list[str]) -> None:
+def claim(
+    store: Store,
+    settings: Settings,
+    root: Path,
+    names: list[str],
+    has_digest: Callable[[str, str], bool],
+) -> None:
     """Refuses a survey of other files or with other settings. The source may have moved."""
     if store.value("SELECT 1 FROM files"):
         require_settings(store, settings)
-        moved = root.resolve() != store.root.resolve()
-        if moved and not holds_stored_files(store, root, set(names)):
+        if not is_same_source(store, root, set(names), has_digest):
             raise ZooError(
-                f"{store.folder} holds the survey of {store.root}, and {root} has other files. "
-                "Put the new files in that folder, or choose another --out."
+                f"{store.folder} holds the survey of other files, in {store.root}. Give those "
+                "together with the new ones, or choose another --out."
             )
     with store.db:
         store.set("settings", settings.model_dump_json())

@@ -1,12 +1,12 @@
 """Reads a job's file, and cuts it into what the model is to see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from zoo.data.decode import Photo, photo_shape, read_photo
+from zoo.data.decode import Photo, photo_shape, read_opaque, read_photo
 from zoo.data.files import sha256_of
 from zoo.data.framing import Preprocessing
 from zoo.data.instance import Box
@@ -86,17 +86,18 @@ class Loader:
             return Scene(shape, tiled_grid(self.settings, shape, path), seconds)
         return Scene(shape, Grid(area_box(self.settings.area, shape, path)), seconds)
 
-    def views(self, path: Path, scene: Scene, pixels: np.ndarray) -> list[View]:
+    def views(
+        self, path: Path, scene: Scene, pixels: np.ndarray, valid: np.ndarray | None = None
+    ) -> list[View]:
         whole = (0, 0, *scene.shape[::-1])
-        return [
-            View(scene, tile, self.input(path, pixels[window(tile.box, whole)], tile.shape))
-            for tile in scene.grid.tiles()
-        ]
+        return list(self.cut(path, scene, scene.grid.tiles(), whole, pixels, valid))
 
     def photo(self, path: Path) -> list[View]:
-        scene = self.scene(path, photo_shape(path))
-        if scene.grid.size or self.settings.area or self.settings.upscale > 1:
-            return self.views(path, scene, read_photo(path).pixels)
+        scene, valid = self.scene(path, photo_shape(path)), read_opaque(path)
+        if scene.grid.size or self.settings.area or self.settings.upscale > 1 or valid is not None:
+            if views := self.views(path, scene, read_photo(path).pixels, valid):
+                return views
+            raise BadFile(path, f"is transparent all over --area {self.settings.area}")
         photo = self.preprocessing.read(path)  # a large JPEG at a reduced scale, as in `predict`
         return [View(scene, scene.grid.tile(0, 0), self.input(path, photo.pixels, photo.shape))]
 
@@ -116,6 +117,18 @@ class Loader:
             tiles = [scene.grid.tile(row, column) for column in range(start, stop)]
             strip: Box = (*tiles[0].box[:2], *tiles[-1].box[2:])
             pixels, valid = mosaic.pixels(strip), mosaic.valid(strip)
+        return self.cut(path, scene, tiles, strip, pixels, valid)
+
+    def cut(
+        self,
+        path: Path,
+        scene: Scene,
+        tiles: Iterable[Tile],
+        strip: Box,
+        pixels: np.ndarray,
+        valid: np.ndarray | None,
+    ) -> Iterator[View]:
+        """The tiles that have any data. `pixels` and `valid` cover the `strip`."""
         for tile in tiles:
             inside = window(tile.box, strip)
             if valid is None or valid[window(tile.core, strip)].any():

@@ -24,6 +24,8 @@ class Region:
     pieces: list[Shape]
     crowd: bool = False
     box: tuple[float, ...] | None = None
+    # Below 1 only in a file of a model's predictions.
+    score: float = 1.0
 
     def draw(self, shape: tuple[int, int], label: int = 0) -> Instance | None:
         drawn = [each for piece in self.pieces if (each := piece.draw(shape))]

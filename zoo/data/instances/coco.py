@@ -54,7 +54,9 @@ def region_of(fields: Mapping[str, Any], label: str, shape: tuple[int, int]) -> 
         if not math.isfinite(left + top + width + height):
             raise ValueError("a box is not made of numbers")
         box = (left, top, left + width, top + height)
-    return Region(label, [Runs.of(segmentation, shape)], bool(int(fields.get("iscrowd") or 0)), box)
+    crowd, score = bool(int(fields.get("iscrowd") or 0)), fields.get("score")
+    stated = float(score) if isinstance(score, int | float) and 0 <= score <= 1 else 1.0
+    return Region(label, [Runs.of(segmentation, shape)], crowd, box, stated)
 
 
 def read_coco(
