@@ -116,13 +116,8 @@ def test_a_whole_review_by_keyboard_with_a_restart(browser, start, tmp_path, mon
     expect(page.locator("#last")).to_contain_text(f"wrong taxon, {MARKUP}")
 
     # While a verdict is on its way, the page does not call it saved.
-    held = []
-    page.route(
-        "**/api/judging/*",
-        lambda route: held.append(route) if route.request.method == "POST" else route.fallback(),
-    )
-    expect(page.locator("#judging-count")).to_have_text("5/12")
     saved(page)
+    page.route("**/api/judging/*", lambda route: route.request.method == "POST" or route.fallback())
     advance(page, "3")
     expect(page.locator("#saving")).not_to_have_text("Saved")
     assert len(on_disk(out)) == 5

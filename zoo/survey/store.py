@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from zoo.data.files import replacing
+from zoo.data.instance import Box
 from zoo.registry.errors import BadFile, ZooError
 from zoo.survey.records import Counting, Detection, Image, Point, Settings
 
 FILE_NAME, FORMAT_VERSION = "survey.sqlite", 1
+EVERYWHERE = (0, 0, 2**32, 2**32)
 TABLES: dict[type, str] = {Image: "images", Detection: "detections", Point: "points"}
 
 
@@ -83,11 +85,12 @@ class Store:
         for row in self.db.execute(query, (image, confidence)):
             yield Detection(*(row if masks else row[:-1]))
 
-    def colonies(self, image: str) -> Iterator[tuple[Detection, str]]:
-        """The detections that the last run counted, each with its taxon."""
+    def colonies(self, image: str, box: Box = EVERYWHERE) -> Iterator[tuple[Detection, str]]:
+        """The detections that the last run counted and that reach `box`, each with its taxon."""
         query = """SELECT detections.*, taxon FROM colonies JOIN detections USING (id)
-            WHERE colonies.image = ? ORDER BY colonies.rowid"""
-        return ((Detection(*row[:-1]), row[-1]) for row in self.db.execute(query, (image,)))
+            WHERE colonies.image = ? AND box_right > ? AND box_bottom > ? AND box_left < ?
+            AND box_top < ? ORDER BY colonies.rowid"""
+        return ((Detection(*row[:-1]), row[-1]) for row in self.db.execute(query, (image, *box)))
 
     def points(self, image: str) -> list[Point]:
         query = "SELECT * FROM points WHERE image = ? ORDER BY rowid"

@@ -5,12 +5,15 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from zoo.data.class_names import name_key
+from zoo.data.spans import Spans
 from zoo.survey.review.agreement import consensus
 from zoo.survey.review.findings import Findings
 from zoo.survey.review.journal import Mark, Verdict
 from zoo.survey.review.tallies import CORRECT, DUPLICATE, INCORRECT
 
-WRONG_TAXON, POOR_MASK = "wrong taxon", "poor mask"
+NOT_CORAL, WRONG_TAXON, POOR_MASK = "not coral", "wrong taxon", "poor mask"
+# Two detections may be one colony if they share this much of the smaller.
+TWIN_SHARE = 0.2
 
 
 class Correction(NamedTuple):
@@ -24,6 +27,10 @@ class Correction(NamedTuple):
     @property
     def rejected(self) -> bool:
         return self.verdict in (INCORRECT, DUPLICATE) and not self.taxon
+
+
+def are_twins(first: Spans, second: Spans) -> bool:
+    return first.shared(second) >= TWIN_SHARE * min(first.area, second.area)
 
 
 def shared(answers: Collection[str]) -> str:

@@ -116,7 +116,7 @@ class Findings:
             if begun and (later := sum(each.batch not in begun for each in members)):
                 yield (
                     f"{later} of {len(members)} detections came after the last verdict. The "
-                    "figures do not speak for them until `zoo review` is run again."
+                    "figures do not speak for them until some are judged."
                 )
         if self.lapsed_searches:
             yield (

@@ -11,12 +11,11 @@ from zoo.data.opencv import cv2
 from zoo.survey.pictures import fitted
 from zoo.survey.records import Detection
 from zoo.survey.review.assignment import Assignment
+from zoo.survey.review.corrections import are_twins
 from zoo.survey.review.scenes import Scene
 
 # A mask is traced at no more than this size, and smoothed by this many of its pixels.
 TRACED_SIDE, SMOOTHING = 1024, 1.0
-# Two detections may be one colony if they share this much of the smaller.
-TWIN_SHARE = 0.2
 
 
 def rings_of(detection: Detection) -> list[list[float]]:
@@ -52,7 +51,7 @@ def twins_of(owner: Assignment, detection: Detection) -> list[Detection]:
         for other in (Detection(*row) for row in owner.store.db.execute(query, values))
         if taxon_of(other.label) == taxon_of(detection.label)
         and other.id in owner.enrolled
-        and spans.shared(other.spans) >= TWIN_SHARE * min(other.area_px, detection.area_px)
+        and are_twins(spans, other.spans)
     ]
 
 
@@ -60,12 +59,9 @@ def named_outlines(
     owner: Assignment, scene: Scene, taxa: Sequence[str], blind: bool
 ) -> list[dict[str, Any]]:
     """All that the survey counts in a scene. By id, since the store's order is by confidence."""
-    query = """SELECT detections.*, taxon FROM colonies JOIN detections USING (id)
-        WHERE colonies.image = ? AND box_right > ? AND box_bottom > ? AND box_left < ?
-        AND box_top < ? ORDER BY id"""
-    found = []
-    for *row, taxon in owner.store.db.execute(query, (scene.image.name, *scene.frame)):
-        each, hue = Detection(*row), taxa.index(taxon) if taxon in taxa else 0
+    counted, found = owner.store.colonies(scene.image.name, scene.frame), []
+    for each, taxon in sorted(counted, key=lambda pair: pair[0].id):
+        hue = taxa.index(taxon) if taxon in taxa else 0
         rings = rings_of(each)
         shown = {"taxon": taxon, "hue": hue, "top": top_of(rings, each.box), "rings": rings}
         found.append(shown if blind else shown | {"confidence": each.confidence})

@@ -23,6 +23,10 @@ class ReviewSummary:
     methods: str
     notes: list[str]
 
+    @property
+    def recall_by_taxon(self) -> bool:
+        return any(row for taxon, row in self.recall.items() if taxon)
+
 
 def sentences(found: Findings, judged: int, detections: int) -> Iterator[str]:
     given = [each for member, each in found.judged(found.level) if member.counted]

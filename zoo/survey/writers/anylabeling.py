@@ -2,45 +2,27 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from zoo.data.files import sha256_of
 from zoo.data.instance import Box
-from zoo.data.instances.labelme import labelme_json
-from zoo.data.instances.shapes import outlines, seamed
 from zoo.data.outputs import OutputFolder
 from zoo.data.photos import without_suffix
-from zoo.data.spans import Spans
 from zoo.data.streams import Skipped, tracked
 from zoo.predict.overlays import jpeg
 from zoo.predict.tiles import Grid
 from zoo.registry.errors import BadFile
 from zoo.survey.pictures import pixels_of
 from zoo.survey.records import Image
+from zoo.survey.review.corrections import Corrections
+from zoo.survey.review.findings import Findings
 from zoo.survey.store import Store
+from zoo.survey.writers.labels import Labels, annotation, labels_in
 
 FOLDER = "anylabeling"
 # A mosaic is cut into pictures of this side.
 CROP, QUALITY = 2048, 95
-
-
-def labelled(store: Store, image: Image, box: Box) -> Iterator[tuple[str, Spans]]:
-    """The labels to export from this part of an image."""
-    query = """SELECT taxon, mask FROM colonies JOIN detections USING (id) WHERE colonies.image = ?
-        AND box_right > ? AND box_bottom > ? AND box_left < ? AND box_top < ?
-        ORDER BY colonies.rowid"""
-    for taxon, mask in store.db.execute(query, (image.name, *box)):
-        yield taxon, Spans.unpacked(mask)
-
-
-def annotation(picture: str, box: Box, labels: Iterable[tuple[str, Spans]]) -> bytes:
-    shapes = [
-        (taxon, [seamed(rings) - box[:2] for rings in outlines(instance)])
-        for taxon, spans in labels
-        if (instance := spans.instance(box))
-    ]
-    return labelme_json(PurePosixPath(picture).name, (box[3] - box[1], box[2] - box[0]), shapes)
 
 
 def pictures_of(image: Image, stem: str) -> Iterator[tuple[str, Box]]:
@@ -59,26 +41,30 @@ def is_whole(image: Image) -> bool:
 
 
 def export_picture(
-    store: Store, folder: OutputFolder, origin: Path, image: Image, picture: str, box: Box
+    store: Store, folder: OutputFolder, origin: Path, image: Image, picture: str, labels: Labels
 ) -> None:
     source, name = store.root / image.file, f"{without_suffix(picture)}.json"
     try:
         folder.check(name, origin)
     except BadFile:
         return  # corrected by someone, which is what it is for: it stays, with its picture
-    labels = list(labelled(store, image, box))
     if not is_whole(image) or not source.is_file():
-        pixels = pixels_of(store.root, image, box)
-        if image.kind == "mosaic" and not labels and (pixels == pixels[0, 0]).all():
+        pixels = pixels_of(store.root, image, labels.box)
+        if image.kind == "mosaic" and not labels.outlines and (pixels == pixels[0, 0]).all():
             return  # no-data
         folder.write(picture, origin, jpeg(pixels, QUALITY))
     elif not (copy := folder.folder / picture).is_file() or sha256_of(copy) != sha256_of(source):
         with folder.writing(picture, origin) as draft:
             shutil.copyfile(source, draft)
-    folder.write(name, origin, annotation(picture, box, labels))
+    folder.write(name, origin, annotation(PurePosixPath(picture).name, labels))
 
 
 def write_anylabeling(store: Store, folder: OutputFolder, origin: Path, skipped: Skipped) -> None:
+    try:
+        corrections = Corrections(Findings(store))
+    except BadFile as error:  # uncorrected labels must not replace corrected ones
+        skipped.add(error)
+        return
     files = store.db.execute("SELECT DISTINCT file FROM images JOIN places ON image = name")
     stems = Counter(without_suffix(file).casefold() for (file,) in files)
     for image in tracked(store.images(), store.value("SELECT COUNT(*) FROM places"), "Exporting"):
@@ -88,6 +74,7 @@ def write_anylabeling(store: Store, folder: OutputFolder, origin: Path, skipped:
         stem = "/".join([FOLDER, *(part for part in parts if part.strip("./\\"))])
         try:
             for picture, box in pictures_of(image, stem):
-                export_picture(store, folder, origin, image, picture, box)
+                labels = labels_in(store, corrections, image.name, box)
+                export_picture(store, folder, origin, image, picture, labels)
         except BadFile as error:
             skipped.add(error)

@@ -4,14 +4,18 @@ import csv
 import io
 import uuid
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from zoo.data.spans import Spans, uncovered
 from zoo.data.streams import Skipped
 from zoo.data.tables import as_cell
 from zoo.registry.errors import BadFile
+from zoo.survey.review.corrections import Correction, Corrections
+from zoo.survey.review.findings import Findings
+from zoo.survey.review.summary import summary_of
 from zoo.survey.store import Store
 from zoo.survey.writers.methods import methods
 from zoo.survey.writers.tables import covered_images, tidy
@@ -77,11 +81,32 @@ class Sighting:
     percent: float
 
 
-def sightings(
-    image: dict[str, Any], cover: dict[str, Any], status: str, by: str
-) -> Iterator[Sighting]:
+def sightings(cover: dict[str, Any], status: str, by: str) -> Iterator[Sighting]:
     for taxon, row in cover.items():
         yield Sighting(taxon, status, by, row["colonies"], row["percent"])
+
+
+def reviewed_sightings(
+    store: Store, image: dict[str, Any], judged: Mapping[str, Correction], status: str, by: str
+) -> Iterator[Sighting]:
+    """Cover is shared out again, since a rejected outline may have lain over a right one."""
+    query = """SELECT id, taxon, mask FROM colonies JOIN detections USING (id)
+        WHERE colonies.image = ? ORDER BY confidence DESC, area_px"""
+    kinds, regions = [], []
+    for id, taxon, mask in store.db.execute(query, (image["name"],)):
+        said = judged.get(id)
+        if said and said.rejected:
+            continue
+        validated = said and said.taxon and (said.taxon, VALIDATED, said.reviewers)
+        kinds.append(validated or (taxon, status, (by,)))
+        regions.append(Spans.unpacked(mask))
+    groups: dict[tuple[str, str], list[tuple[int, tuple[str, ...]]]] = {}
+    for (taxon, verified, names), pixels in zip(kinds, uncovered(regions).tolist(), strict=True):
+        groups.setdefault((taxon, verified), []).append((pixels, names))
+    for (taxon, verified), colonies in groups.items():
+        named = " | ".join(sorted({name for _, names in colonies for name in names if name}))
+        percent = 100 * sum(pixels for pixels, _ in colonies) / image["surveyed"]
+        yield Sighting(taxon, verified, named, len(colonies), percent)
 
 
 def identifier(*parts: object) -> str:
@@ -112,13 +137,17 @@ def events(store: Store) -> Iterator[tuple[dict[str, Any], dict[str, Any], dict[
         yield event, image, cover
 
 
-def occurrences(store: Store) -> Iterator[dict[str, Any]]:
+def occurrences(store: Store, corrections: Corrections) -> Iterator[dict[str, Any]]:
     """With the columns of their event and their measurement."""
     counting, model = store.counting, store.settings.model
     status = PREDICTED if counting.predicted else VALIDATED
     by = f"{model.name} (SHA-256 {model.sha256})" if model else ""
     for event, image, cover in events(store):
-        for seen in sightings(image, cover, status, by):
+        if judged := corrections.by_image.get(image["name"]):
+            found = reviewed_sightings(store, image, judged, status, by)
+        else:
+            found = sightings(cover, status, by)
+        for seen in found:
             name, name_id = counting.scientific.get(seen.taxon, (seen.taxon, ""))
             if name:
                 yield event | {
@@ -173,11 +202,13 @@ def write_darwin_core(store: Store, path: Path, skipped: Skipped) -> None:
         MAX(latitude) AS north, MIN(longitude) AS west, MAX(longitude) AS east
         FROM places WHERE {PLACED}"""
     ).fetchone()
-    about = {"title": store.folder.resolve().name, "methods": methods(store), "extent": extent}
+    findings = Findings(store)
+    corrections, described = Corrections(findings), methods(store, summary_of(findings))
+    about = {"title": store.folder.resolve().name, "methods": described, "extent": extent}
     with zipfile.ZipFile(path, "w") as archive:
         add_table(archive, EVENTS, (event for event, _, _ in events(store)))
-        add_table(archive, OCCURRENCES, occurrences(store))
-        add_table(archive, MEASUREMENTS, occurrences(store))
+        add_table(archive, OCCURRENCES, occurrences(store, corrections))
+        add_table(archive, MEASUREMENTS, occurrences(store, corrections))
         tables = [EVENTS, OCCURRENCES, MEASUREMENTS]
         archive.writestr(member("meta.xml"), rendered("meta.xml", tables=tables))
         package = identifier(about["title"], *extent)

@@ -15,7 +15,6 @@ from zoo.registry.errors import BadFile
 from zoo.survey.pictures import fitted, pixels_of
 from zoo.survey.records import Image, Point
 from zoo.survey.store import Store
-from zoo.survey.writers.anylabeling import labelled
 
 PICTURES, SIDE, QUALITY, GREY = 12, 800, 80, 70
 # A larger mosaic is shown as a few details, since its overview would read all of it again.
@@ -74,7 +73,8 @@ def drawn(store: Store, image: Image, box: Box, pixels: np.ndarray) -> np.ndarra
         return int(left), int(top), int(right) + 1, int(bottom) + 1
 
     frame = (0, 0, picture.shape[1], picture.shape[0])
-    for taxon, spans in reversed(list(labelled(store, image, box))):
+    for colony, taxon in reversed(list(store.colonies(image.name, box))):
+        spans = colony.spans
         if small := overlap_of(reduced(spans.box), frame):
             left, top, right, bottom = (np.array(small) / scale + box[:2] * 2).round().astype(int)
             part = picture[window(small, frame)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from zoo.survey.records import Counting, Settings
+from zoo.survey.review.summary import ReviewSummary
 from zoo.survey.store import Store
 from zoo.survey.summaries import RESAMPLES
 
@@ -31,6 +32,8 @@ def in_words(kinds: Mapping[str, int]) -> str:
 def finding(settings: Settings, counting: Counting, kinds: Mapping[str, int]) -> Iterator[str]:
     if not (model := settings.model):
         yield f"The figures measure the {FORMATS.get(counting.format, 'annotations')}."
+        if counting.confidence:
+            yield f"They were counted from a confidence of {counting.confidence:.4g}."
         return
     yield (
         f"Objects were outlined by the model {model.name} ({model.architecture}, input size "
@@ -87,8 +90,9 @@ def measuring(settings: Settings, counting: Counting, kinds: Mapping[str, int]) 
     )
 
 
-def methods(store: Store) -> str:
+def methods(store: Store, review: ReviewSummary | None) -> str:
     parts = store.settings, store.counting, counted_kinds(store)
     release = version("underwater-zoo")
     opening = f"The survey of {in_words(parts[2])} was made with underwater-zoo {release}."
-    return " ".join([opening, *finding(*parts), *measuring(*parts)])
+    reviewing = [review.methods] if review else []
+    return " ".join([opening, *finding(*parts), *measuring(*parts), *reviewing])

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from zoo.survey.review.findings import Findings
+from zoo.survey.review.summary import summary_of
 from zoo.survey.store import Store
 from zoo.survey.summaries import Summaries, Summary, quantile
 from zoo.survey.writers.charts import Histograms, histograms, timelines
@@ -33,6 +35,7 @@ def distribution(
 def report_values(store: Store, summaries: Summaries) -> dict[str, Any]:
     """All that `pages/report.html` shows."""
     counting, whole, kinds = store.counting, summaries.whole, counted_kinds(store)
+    review = summary_of(Findings(store))
     everywhere = [whole, *summaries.visits[:MOST_VISITS]]
     return {
         "title": store.folder.resolve().name,
@@ -55,7 +58,8 @@ def report_values(store: Store, summaries: Summaries) -> dict[str, Any]:
         "timelines": timelines(store),
         "gallery": gallery(store),
         "capped": capped_images(store),
-        "methods": methods(store),
+        "review": review,
+        "methods": methods(store, review),
     }
 
 
