@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -187,6 +188,11 @@ def test_what_cannot_be_reviewed_is_named(cli, tmp_path):
         assert "Another `zoo review`" in cli("review", out).err
     shutil.rmtree(tmp_path / "card")
     assert "If they have moved" in cli("review", out).err
+
+
+def test_a_missing_extra_gives_its_install_command(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert 'pip install ".[review]"' in cli("review", surveyed(tmp_path, photos=1)).err
 
 
 def test_a_newer_or_damaged_review_is_refused_and_left_alone(cli, tmp_path):

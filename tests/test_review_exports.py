@@ -96,6 +96,7 @@ def test_corrected_labels_are_a_data_set(out, tmp_path):
         ("to redraw", f"{PALMATA}: poor mask"),
         ("to redraw", f"{PALMATA}: wrong taxon"),
     ]
+    assert "a point of 1 points labelled 'missed'" in str(zoo.check_data(out / "anylabeling"))
     again = zoo.survey(out / "anylabeling", tmp_path / "again")
     cover = {taxon: each["percent"] for taxon, each in again["cover"].items()}
     assert cover == pytest.approx({PALMATA: 5 * SQUARE, LOBATA: SQUARE})

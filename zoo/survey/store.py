@@ -107,6 +107,15 @@ def create_store(folder: Path) -> None:
             db.execute("PRAGMA journal_mode = WAL")
 
 
+def format_of(db: sqlite3.Connection, path: Path, newest: int) -> int:
+    """0 if the file states none. One past `newest` is refused."""
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > newest:
+        reason = f"has format {version}, and this release reads up to {newest}."
+        raise BadFile(path, f"{reason} Upgrade underwater-zoo.")
+    return version
+
+
 @contextmanager
 def open_store(folder: str | Path) -> Iterator[Store]:
     path = Path(folder, FILE_NAME)
@@ -114,14 +123,7 @@ def open_store(folder: str | Path) -> Iterator[Store]:
         raise ZooError(f"{folder} holds no survey. Make one with `zoo survey`.")
     try:
         with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as db:
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT_VERSION:
-                raise BadFile(
-                    path,
-                    f"has format {version}, and this release reads up to {FORMAT_VERSION}. "
-                    "Upgrade underwater-zoo.",
-                )
-            if version < 1:
+            if format_of(db, path, FORMAT_VERSION) < 1:
                 raise BadFile(path, "is not a survey's store. Choose another folder.")
             db.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
             db.row_factory = sqlite3.Row

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from zoo.data.class_names import name_key
 from zoo.registry.errors import BadFile
+from zoo.survey.store import format_of
 
 FILE_NAME, FORMAT_VERSION = "review.sqlite", 1
 
@@ -123,13 +124,7 @@ class Journal:
 
 
 def prepare(path: Path, db: sqlite3.Connection) -> None:
-    version = db.execute("PRAGMA user_version").fetchone()[0]
-    if version > FORMAT_VERSION:
-        raise BadFile(
-            path,
-            f"has format {version}, and this release reads up to {FORMAT_VERSION}. "
-            "Upgrade underwater-zoo.",
-        )
+    version = format_of(db, path, FORMAT_VERSION)
     if version < 1 and db.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise BadFile(path, "is not a review. Move it out of the survey's folder.")
     # No write-ahead log: the one file is always the whole review, and can be copied.

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 from zoo.data.instance import Box
 from zoo.data.instances.labelme import labelme_json
@@ -50,7 +51,7 @@ def annotation(picture: str, labels: Labels) -> bytes:
         if (instance := spans.instance(box))
     ]
     content = labelme_json(picture, (bottom - top, right - left), polygons)
-    points = [
+    points: list[dict[str, Any]] = [
         {"label": label, "description": remark, "points": [[x - left, y - top]]}
         | {"group_id": None, "shape_type": "point", "flags": {}}
         for label, remark, x, y in labels.points
