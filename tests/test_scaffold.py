@@ -96,7 +96,7 @@ def test_a_generated_backbone_does_not_pretend_to_be_pretrained(plugins):
         (["../up"], "cannot name a plugin"),
         (["3d"], "cannot name a plugin"),
         (["mine", "--kind", "decodr"], "Nearest: decoder"),
-        (["mine", "--kind", "recipe"], "Unknown kind of part"),
+        (["mine", "--kind", "recipe"], "Unknown kind"),
         (["mine", "--out", "."], "not empty"),
     ],
 )

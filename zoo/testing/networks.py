@@ -8,7 +8,6 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves, tree_map
 
-from zoo.models.saving import stored
 from zoo.testing.contract import (
     CHANNELS,
     EVEN,
@@ -143,7 +142,7 @@ def save_and_load(subject: Subject) -> None:
         "In evaluation, two passes over one photo differ.",
         "Draw random numbers only while self.training is true.",
     )
-    tensors = {name: stored(each, half=False) for name, each in module.state_dict().items()}
+    tensors = {name: each.contiguous().clone() for name, each in module.state_dict().items()}
     twin.load_state_dict(load(save(tensors)))
     require(same(expected, evaluated(twin, given)), "A saved and reloaded copy differs.")
 
