@@ -9,6 +9,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from zoo.registry.startup import collection_paused
+
 if TYPE_CHECKING:
     from zoo.data.batch import Batch as Batch
     from zoo.data.curation.check import check_data as check_data
@@ -90,7 +92,8 @@ class _PublicFace(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'zoo' has no attribute {name!r}")
-        value = getattr(import_module(_HOMES[name]), name)
+        with collection_paused():
+            value = getattr(import_module(_HOMES[name]), name)
         setattr(self, name, value)
         return value
 

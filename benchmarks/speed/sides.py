@@ -70,7 +70,10 @@ def eager_predict(model: str, photos: str, out: str = "") -> Work:
         pixels = 0
         for path in sorted(Path(photos).iterdir()):
             photo = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
-            small = cv2.resize(photo, size, interpolation=cv2.INTER_AREA)
+            shrinks = min(photo.shape[:2]) > size[0]
+            small = cv2.resize(
+                photo, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+            )
             images = torch.from_numpy(small).to(DEVICE).permute(2, 0, 1)[None].contiguous() / 255
             soft = network(images)["final"].sigmoid()[0, 0].cpu().numpy()
             mask = cv2.resize(soft, photo.shape[1::-1]) > 0.5

@@ -1,5 +1,7 @@
 """The entry point: the list of commands, and how errors leave the process."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -59,6 +61,9 @@ def root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    atexit.register(
+        gc.freeze
+    )  # a last collection of all that torch has made takes most of a second
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a class's name
         sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("zoo"), PlainHandler()

@@ -8,6 +8,7 @@ from zoo.models.folder import CONFIG, WEIGHTS, locate, read_config, read_weights
 from zoo.models.saving import serialized
 from zoo.registry.errors import ZooError, first_line
 from zoo.registry.plugins import installed
+from zoo.registry.startup import collection_paused
 
 if TYPE_CHECKING:
     from zoo.models.model import Model
@@ -24,6 +25,7 @@ def folder_of(model: ModelLike | None) -> Path | None:
     return locate(model)
 
 
+@collection_paused()
 def restore(folder: Path) -> "Model":
     config = read_config(folder)
     weights = read_weights(folder, config)

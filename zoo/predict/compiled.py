@@ -15,12 +15,13 @@ from zoo.predict.cache import Cache
 from zoo.predict.openvino_library import Network, has_bf16, identity, streams_for
 from zoo.predict.runtime import Arrays, Runtime
 from zoo.registry.errors import first_line
+from zoo.registry.startup import collection_paused
 
 if TYPE_CHECKING:
     from zoo.predict.eager import TorchRuntime
 
 log = logging.getLogger(__name__)
-# Compiling takes a few seconds. The small models win that back on about this many input pixels.
+# Compiling takes seconds. On this many pixels a small model repays it by its second run.
 REPAYING_PIXELS = 8_000_000
 # A model in memory is checked against torch on one photo, which fewer than this cannot repay.
 FEW_PHOTOS = 8
@@ -80,6 +81,7 @@ class CompiledRuntime(Runtime):
                 return None
         return network
 
+    @collection_paused()
     def compile(self, pixels: np.ndarray) -> Network | None:
         from zoo.predict.conversion import Unconvertible, agree, to_openvino
 
