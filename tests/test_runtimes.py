@@ -56,6 +56,7 @@ def filled_cache(model_folder, photos, tmp_path_factory):
 @pytest.fixture
 def cold(tmp_path, monkeypatch):
     monkeypatch.setenv("ZOO_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # so that several streams run
     return tmp_path / "cache"
 
 

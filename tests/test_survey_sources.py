@@ -84,3 +84,12 @@ def test_a_loaded_model_has_its_folders_checksum(tmp_path):
 
     copy = zoo.load("apgnet-lite.fish").save(tmp_path / "copy")
     assert read_config(copy).sha256 == read_config(locate("apgnet-lite.fish")).sha256
+
+
+def test_an_export_that_cannot_be_renewed_is_withdrawn(tmp_path):
+    source, out = labelled(tmp_path / "a/IMG_1.png", picture(), 20), tmp_path / "out"
+    table = tmp_path / "photos.csv"
+    table.write_text("image,date,latitude,longitude\nIMG_1.png,2024-03-15,-17.5,-149.8\n")
+    zoo.survey(source, out, metadata=table, export="darwin-core")
+    assert (out / "darwin-core.zip").is_file()
+    assert zoo.survey(source, out)["skipped"] and not (out / "darwin-core.zip").exists()

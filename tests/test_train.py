@@ -15,7 +15,7 @@ from zoo.models.compose import compose
 from zoo.registry.recipe import resolve_recipe
 from zoo.train.keeper import Keeper
 from zoo.train.objective import Objective
-from zoo.train.optimization import rate_factor
+from zoo.train.optimization import NormMomentum, rate_factor
 from zoo.train.run_folder import RunFolder
 from zoo_apgnet.losses import Structure
 
@@ -232,3 +232,14 @@ def test_a_gpu_trains_a_model_that_the_cpu_agrees_with(demo, tmp_path):
     on_gpu, on_cpu = (zoo.evaluate(run.model, demo / "reef", device=d) for d in ("auto", "cpu"))
     assert on_gpu["iou"] > 0.8
     assert on_gpu["iou"] == pytest.approx(on_cpu["iou"], abs=0.005)
+
+
+def test_norm_statistics_forget_their_start_at_once_and_then_settle():
+    norm = torch.nn.BatchNorm2d(1, momentum=0.03)
+    momentum, images = NormMomentum(norm), torch.randn(8, 1, 32, 32) * 0.01 + 5
+    for batches in range(3):
+        momentum.set(batches)
+        norm(images)
+    assert norm.eval()(images).std().item() == pytest.approx(1, abs=0.1)
+    momentum.set(1000)
+    assert norm.momentum == 0.03

@@ -70,6 +70,12 @@ class OutputFolder:
         with self.writing(name, origin) as draft:
             draft.write_bytes(content)
 
+    def withdraw(self, name: str, origin: Path) -> None:
+        """Removes a file that is out of date, if it is still as this command wrote it."""
+        with suppress(BadFile, PermissionError):
+            self.check(name, origin)
+            (self.folder / name).unlink(missing_ok=True)
+
     def update(self, name: str, origin: Path, content: bytes) -> None:
         """`write`, for a file that this command will write again. Only these are remembered."""
         self.write(name, origin, content)

@@ -1,7 +1,7 @@
 """Matches one photo's detections to its true instances, by COCO's rules."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -109,12 +109,13 @@ def match(
     truth: Sequence[Instance],
     classes: int,
     shape: tuple[int, int] | None,
+    by_masks: Callable[..., np.ndarray] = mask_ious,
 ) -> Matches:
     """Without the photo's `shape`, the quality of outlines is not measured."""
     found = sorted(found, key=lambda each: -each.score)
     labels, true_labels = (np.array([one.label for one in each], int) for each in (found, truth))
     crowd, same = np.array([each.crowd for each in truth], bool), labels[:, None] == true_labels
-    by_mask = mask_ious(found, truth, crowd)
+    by_mask = by_masks(found, truth, crowd)
     mask, partners = assign(by_mask * same, crowd)
     quality = np.zeros((len(found), 2), np.float32)
     if shape:

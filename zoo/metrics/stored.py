@@ -15,16 +15,17 @@ from zoo.data.class_names import name_key
 from zoo.data.datasets import ANY_FORMAT, DataSource
 from zoo.data.instance import Instance
 from zoo.data.instances.annotated import Annotated
-from zoo.data.instances.rle import Runs
+from zoo.data.instances.rle import Runs, run_lengths
 from zoo.data.streams import Skipped, tracked
 from zoo.metrics.instances import InstanceScorer
+from zoo.metrics.matching import match
 from zoo.registry.errors import BadFile, ZooError, first_line
 
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
 class Stored(Instance):
-    """Its mask is drawn only if it may match, and most faint detections cannot."""
+    """Its mask is drawn only if it matches, to measure its outline."""
 
     def __init__(self, row: Mapping[str, Any], label: int, runs: Any, area: int, box: Any) -> None:
         left, top, width, height = map(float, row.get("bbox") or box)
@@ -49,6 +50,14 @@ class Stored(Instance):
         runs = vars(self)["runs"]
         drawn = Runs.of(runs, tuple(runs["size"])).draw(runs["size"])
         return drawn.mask if drawn else np.zeros((0, 0), bool)
+
+
+def stored_ious(found: Sequence[Instance], truth: Sequence[Instance], crowd: np.ndarray) -> Any:
+    if not (found and truth):
+        return np.zeros((len(found), len(truth)))
+    own = [vars(each)["runs"] for each in found]
+    true = [run_lengths(each, own[0]["size"]) for each in truth]
+    return np.asarray(coco_mask.iou(own, true, crowd.tolist()))
 
 
 def compressed(segmentation: Any, shape: tuple[int, int]) -> Any:
@@ -134,7 +143,7 @@ def score_instances(path: Path, truth: Path, wanted: Sequence[str] = ()) -> dict
                 raise ValueError(f"{truth} has no annotated photo of that name, or several")
             found = instances_of(rows[name], labels, shape := items[0].shape)
             true = data.truth(items[0], shape, classes)
-            measured[items[0].photo] = scorer.measure((found, shape), true)
+            measured[items[0].photo] = match(found, true, len(classes), shape, stored_ious)
         except MALFORMED as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
             skipped.add(BadFile(f"{path}: {name}", cause))

@@ -1,5 +1,6 @@
 """OpenVINO, without its telemetry, and its compiled networks as plain functions."""
 
+import os
 import sys
 import threading
 from functools import cache
@@ -33,14 +34,21 @@ def identity() -> list[str]:
     return [openvino.get_version(), *(str(core().get_property("CPU", each)) for each in facts)]
 
 
+def thread_limit() -> int:
+    """What torch would keep to, as Ray and job schedulers ask. 0 is no limit."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return int(asked) if asked.isdecimal() else 0
+
+
 def streams_for(photos: float) -> int:
     """A core for each photo is the most work a second. All cores on one is the least wait."""
-    return int(max(min(THREADS, photos / 2), 1))
+    return int(max(min(thread_limit() or THREADS, THREADS, photos / 2), 1))
 
 
 def settings(streams: int, precision: str) -> dict[str, Any]:
     return {
         "NUM_STREAMS": str(streams),
+        "INFERENCE_NUM_THREADS": thread_limit(),
         "INFERENCE_PRECISION_HINT": precision,
         "ENABLE_CPU_PINNING": False,  # decoding and writing share the same cores
         "SNIPPETS_MODE": "DISABLE",  # this fusing gains little, and crashes on some attention

@@ -58,6 +58,7 @@ def write_outputs(store: Store, folder: OutputFolder) -> tuple[Summaries, list[s
             written.append(name)
         except BadFile as error:
             skipped.add(error)
+            folder.withdraw(name, ORIGIN)  # an earlier run's must not pass for this one's
         except PermissionError:  # on Windows, a spreadsheet locks the file that it shows
             skipped.add(BadFile(folder.folder / name, "is in use. Close it, and run this again."))
     if "anylabeling" in exports and not points:

@@ -26,7 +26,7 @@ from zoo.predict.pipeline import run_batches
 from zoo.predict.runtime import Input, NotANumber
 from zoo.train.divergence import Diverged, cause, finite
 from zoo.train.objective import Objective
-from zoo.train.optimization import make_optimizer, rate_factor, update_average
+from zoo.train.optimization import NormMomentum, make_optimizer, rate_factor, update_average
 from zoo.train.samples import Prefetching, TrainingData
 
 
@@ -62,7 +62,7 @@ class Training(pl.LightningModule):
         if "backbone" in model.parts and not self.recipe.backbone_rate:
             model.parts["backbone"].eval().requires_grad_(False)
         self.record, self.keeper = Record(), keeper
-        self.progress = 0.0
+        self.progress, self.momentum = 0.0, NormMomentum(model)
         self.epoch_losses: list[dict[str, Tensor]] = []
 
     def train_dataloader(self) -> Prefetching:
@@ -105,6 +105,7 @@ class Training(pl.LightningModule):
 
     def on_train_batch_start(self, *_: Any) -> None:
         self.progress = self.measure_progress()
+        self.momentum.set(self.record.batches)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = group["peak"] * rate_factor(self.recipe, self.progress)
 

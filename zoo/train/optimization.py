@@ -44,6 +44,22 @@ def rate_factor(recipe: Recipe, progress: float) -> float:
     return 0.01 + 0.99 * shapes[recipe.schedule]
 
 
+class NormMomentum:
+    """Lets batch norm's running statistics keep up with the first steps.
+
+    At YOLO's momentum they would still hold their starting values a hundred steps in, and until
+    then a model that has learned would predict nothing.
+    """
+
+    def __init__(self, model: nn.Module) -> None:
+        norms = (each for each in model.modules() if isinstance(each, nn.BatchNorm2d))
+        self.own = {norm: norm.momentum for norm in norms if norm.momentum}
+
+    def set(self, batches: int) -> None:
+        for norm, own in self.own.items():
+            norm.momentum = max(own, 10 / (batches + 10))
+
+
 @torch.no_grad()
 def update_average(average: nn.Module, model: nn.Module, decay: float, step: int) -> None:
     """The average remembers about the last tenth of the steps, until `decay` limits it."""
