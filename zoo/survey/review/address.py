@@ -39,6 +39,8 @@ def listening(folder: Path, port: int | None) -> Iterator[tuple[socket.socket, s
     path = folder / FILE_NAME
     old_port, token = left_behind(path) or (0, "")
     with bound(old_port if port is None else port, port is not None) as listener:
+        # Or each small answer would wait 40 ms for the browser to acknowledge its headers.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
         token = token if port == old_port else secrets.token_hex(16)
         path.unlink(missing_ok=True)
