@@ -58,7 +58,8 @@ def write_outputs(store: Store, folder: OutputFolder) -> tuple[Summaries, list[s
             written.append(name)
         except BadFile as error:
             skipped.add(error)
-            folder.withdraw(name, ORIGIN)  # an earlier run's must not pass for this one's
+            if error.path == name:  # it has nothing to hold, so an earlier run's is out of date
+                folder.withdraw(name, ORIGIN)
         except PermissionError:  # on Windows, a spreadsheet locks the file that it shows
             skipped.add(BadFile(folder.folder / name, "is in use. Close it, and run this again."))
     if "anylabeling" in exports and not points:
