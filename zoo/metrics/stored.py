@@ -19,7 +19,7 @@ from zoo.data.instances.rle import Runs, run_lengths
 from zoo.data.streams import Skipped, tracked
 from zoo.metrics.instances import InstanceScorer
 from zoo.metrics.matching import match
-from zoo.registry.errors import BadFile, ZooError, first_line
+from zoo.registry.errors import BadFile, ZooError, parsing_fault
 
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
@@ -103,7 +103,7 @@ def read_predictions(path: Path, truth: Path) -> tuple[dict[str, list[Any]], dic
             raise ZooError(f"{path} holds boxes only. Scoring needs each instance's segmentation.")
         return rows, {str(each["id"]): each["name"] for each in fields["categories"]}
     except MALFORMED as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
+        cause = parsing_fault(error)
         raise ZooError(f"{path} does not hold COCO predictions: {cause}.") from error
 
 
@@ -145,13 +145,12 @@ def score_instances(path: Path, truth: Path, wanted: Sequence[str] = ()) -> dict
             true = data.truth(items[0], shape, classes)
             measured[items[0].photo] = match(found, true, len(classes), shape, stored_ious)
         except MALFORMED as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
-            skipped.add(BadFile(f"{path}: {name}", cause))
+            skipped.add(BadFile(f"{path}: {name}", parsing_fault(error)))
     if not measured:
         raise ZooError(f"No photo in {path} could be scored against {truth}.")
+    named = {item.photo for found in pairs.values() for item in found}
     for items in data.splits.values():  # only the splits that were predicted
         if any(item.photo in measured for item in items):
-            named = {item.photo for found in pairs.values() for item in found}
             for item in (each for each in items if each.photo not in named):
                 skipped.add(BadFile(item.photo, f"is not listed in {path.name}"))
     return scorer.summary(measured.values()) | {"classes": classes, "skipped": skipped.as_json()}

@@ -33,3 +33,8 @@ class BadFile(ZooError):
 
 def first_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+def parsing_fault(error: BaseException) -> str:
+    """What is wrong with a file, from the error that reading its fields raised."""
+    return f"{error} is missing" if isinstance(error, KeyError) else first_line(error)

@@ -11,7 +11,7 @@ from zoo.data.instance import Box, Instance, union
 from zoo.data.instances.shapes import Shape
 from zoo.data.layouts import SPLIT_FOLDERS, WHOLE
 from zoo.data.metadata import Metadata
-from zoo.registry.errors import BadFile, first_line
+from zoo.registry.errors import BadFile, parsing_fault
 
 MAX_INSTANCES = 5000
 
@@ -83,7 +83,7 @@ class Reading:
         except BadFile as error:
             self.problems[split].append(BadFile(error.path, error.reason))
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
+            cause = parsing_fault(error)
             self.problems[split].append(BadFile(source, f"has a broken annotation: {cause}"))
 
 
