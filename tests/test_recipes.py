@@ -29,7 +29,7 @@ PIECE = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 TRAINER = import_module("zoo.train.fit")
-TOY_SETTINGS = {"epochs": 1, "size": 64, "pretrained": False}
+TOY_SETTINGS = {"epochs": 1, "epoch_photos": 1, "size": 64, "pretrained": False}
 TOY_TEXT = [
     (r" --minutes [\d.]+", ""),
     (r"minutes=[\d.]+", "minutes=None"),

@@ -9,9 +9,11 @@ PARTS = [
     ("zoom", "geometry:Zoom", "A random window: magnified, stretched and slightly turned."),
     ("rotate", "geometry:Rotate", "Turns the photo about its centre."),
     ("mosaic", "mosaic:Mosaic", "Joins four photos into one."),
+    ("paste", "paste:Paste", "Lays another photo's objects over each photo."),
     ("color_jitter", "colour:ColorJitter", "Brightness, contrast, saturation and colour cast."),
     ("hue", "colour:Hue", "Turns colours about the grey axis."),
     ("blur", "colour:Blur", "Gaussian blur, and optionally sharpening."),
+    ("murk", "colour:Murk", "More water between camera and scene: red fades and a veil grows."),
 ]
 
 

@@ -60,3 +60,22 @@ class Blur(Recolouring):
         blurred = TF.gaussian_blur(images, [kernel] * 2, [self.sigma] * 2)
         amount = uniform(images, -1 if self.sharpen else 0, 1, 1, 1, 1)
         return torch.lerp(images, blurred, amount).clamp_(0, 1)
+
+
+class Murk(Recolouring):
+    """Adds `metres` of water: I = J t + B (1 - t), with t = exp(-c d) in each channel."""
+
+    # The share of red, green and blue that a metre absorbs or scatters, and the veil's colours.
+    ATTENUATION = (0.45, 0.2, 0.25)
+    BLUE, GREEN = (0.05, 0.3, 0.5), (0.15, 0.45, 0.3)
+
+    def __init__(self, metres: tuple[float, float] = (2, 5), p: float = 1.0) -> None:
+        super().__init__(p)
+        self.nearest, self.furthest = sorted(metres)
+
+    def recolour(self, images: Tensor) -> Tensor:
+        attenuation, blue, green = images.new_tensor(
+            [self.ATTENUATION, self.BLUE, self.GREEN]
+        ).view(3, 3, 1, 1)
+        passed = (-attenuation * uniform(images, self.nearest, self.furthest, 1, 1, 1)).exp()
+        return torch.lerp(torch.lerp(blue, green, uniform(images, 0, 1, 1, 1, 1)), images, passed)

@@ -65,11 +65,21 @@ class Rotate(Augmentation):
         return warp(batch, F.pad(rotations(angles), (0, 1)), (height, width))
 
 
+def spot_on_object(labels: Tensor) -> tuple[Tensor, Tensor]:
+    """A random pixel of each photo's objects, as x and y from -1 to 1, and whether it has any."""
+    marked = labels[:, ::4, ::4] > 0
+    height, width = marked.shape[1:]
+    chosen = (torch.rand(marked.shape, device=labels.device) * marked).flatten(1).argmax(1)
+    spot = torch.stack([(chosen % width) / width, (chosen // width) / height], dim=1)
+    return 2 * spot - 1, marked.any((1, 2))
+
+
 class Zoom(Augmentation):
     """Cuts a random window: magnified by `scale`, stretched by up to `aspect`, turned by `degrees`.
 
     The output's sides are `crop` times the input's. A smaller crop makes a step cheaper while
-    objects keep the size that they have at prediction.
+    objects keep the size that they have at prediction. `focus` is the share of windows that are
+    placed on an object, where a photo has one.
     """
 
     moves_pixels = True
@@ -80,8 +90,10 @@ class Zoom(Augmentation):
         aspect: float = 1.3,
         degrees: float = 10,
         crop: float = 1.0,
+        focus: float = 0.0,
     ) -> None:
         super().__init__(p=1)
+        self.focus = focus
         if min(*scale, aspect, crop) <= 0:
             raise ValueError("scale, aspect and crop must be positive")
         self.smallest, self.largest = map(math.log, sorted(scale))
@@ -94,6 +106,12 @@ class Zoom(Augmentation):
         stretch = uniform(images, -self.stretch, self.stretch)
         window = self.crop / torch.stack([scale + stretch, scale - stretch], dim=1).exp()
         centre = uniform(images, -1, 1, 2) * (1 - window).abs()
+        if self.focus:
+            spot, found = spot_on_object(batch.labels)
+            spot += uniform(images, -0.6, 0.6, 2) * window
+            room = (1 - window).abs()
+            focused = found & (uniform(images, 0, 1) < self.focus)
+            centre = torch.where(focused[:, None], spot.clamp(-room, room), centre)
         turn = rotations(uniform(images, -self.radians, self.radians))
         matrices = torch.cat([turn * window[:, None], centre[..., None]], dim=2)
         height, width = images.shape[-2:]

@@ -1,73 +1,140 @@
 """Any timm model as a feature pyramid."""
 
 import inspect
-from typing import Any
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
 
 import timm
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 import zoo
+from zoo_timm.adapter import CELL, STRIDES, Adapter
+from zoo_timm.lora import add_lora
 
-PYRAMID = [4, 8, 16, 32]
+LEVELS = len(STRIDES)
 
 
-def create(name: str, pretrained: bool, drop_path: float) -> tuple[Any, bool]:
-    """The feature extractor, and whether it takes only the input size that it was trained at."""
-    options: dict[str, Any] = {"drop_path_rate": drop_path} if drop_path else {}
-    fixed = getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False)
-    if fixed:
-        with torch.device("meta"):
-            accepted = inspect.signature(type(timm.create_model(name))).parameters
+def is_plain(outline: Any) -> bool:
+    """Whether it is a transformer, or another stack of blocks, that keeps one resolution."""
+    stages = getattr(outline, "feature_info", None)
+    return (
+        isinstance(stages, list)
+        and len({stage["reduction"] for stage in stages}) == 1
+        and hasattr(outline, "forward_intermediates")
+        and hasattr(outline, "blocks")
+    )
+
+
+def create(name: str, pretrained: bool, drop_path: float) -> tuple[Any, bool, bool]:
+    """The model, whether it is plain, and whether it takes only the size that it was trained at."""
+    with torch.device("meta"):
+        outline = timm.create_model(name)
+    plain, accepted = is_plain(outline), inspect.signature(type(outline)).parameters
+    options: dict[str, Any] = {"num_classes": 0} if plain else {"features_only": True}
+    if drop_path:
+        options["drop_path_rate"] = drop_path
+    if fixed := getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False):
         for option, value in (("strict_img_size", False), ("dynamic_img_size", True)):
             if option in accepted:
                 options[option], fixed = value, False
-        if "dynamic_img_size" in accepted:
-            options["out_indices"] = len(PYRAMID)
-    return timm.create_model(name, pretrained=pretrained, features_only=True, **options), fixed
+    try:
+        return timm.create_model(name, pretrained=pretrained, **options), plain, fixed
+    except (OSError, RuntimeError) as error:
+        if not pretrained or "features_only" in str(error):
+            raise
+        raise zoo.ZooError(
+            f"The pretrained weights of {name} could not be fetched from the Hugging Face Hub "
+            f"({type(error).__name__}). Check the connection, or start from random weights "
+            "with pretrained=False (on the command line, --set pretrained=false)."
+        ) from error
 
 
 class TimmBackbone(nn.Module):
     """The four deepest stages of a timm model. A tag picks the weights: `resnet18.a1_in1k`.
 
-    A plain transformer has one resolution, so its last blocks are resampled into a pyramid.
+    A plain transformer, such as DINOv2, gets an adapter that makes a pyramid of it. `tune` says how
+    timm's weights train: a pretrained plain transformer takes `lora` of `rank`, and others `whole`.
+    With `blocks`, only that many of a plain transformer's last blocks are tuned, which is faster.
+    With `window`, it reads a larger input in windows of about that many pixels, so that its time
+    grows with the area and not with the area's square.
     """
 
-    def __init__(self, name: str, pretrained: bool = False, drop_path: float = 0.0) -> None:
+    def __init__(
+        self,
+        name: str,
+        pretrained: bool = False,
+        drop_path: float = 0.0,
+        tune: Literal["frozen", "lora", "whole"] | None = None,
+        rank: Annotated[int, Field(ge=1, le=256)] = 8,
+        blocks: Annotated[int, Field(ge=1)] | None = None,
+        window: Annotated[int, Field(ge=64)] | None = None,
+    ) -> None:
         super().__init__()
-        try:
-            self.body, fixed = create(name, pretrained, drop_path)
-        except (OSError, RuntimeError) as error:
-            if not pretrained or "features_only" in str(error):
-                raise
-            raise zoo.ZooError(
-                f"The pretrained weights of {name} could not be fetched from the Hugging Face Hub "
-                f"({type(error).__name__}). Check the connection, or start from random weights "
-                "with pretrained=False (on the command line, --set pretrained=false)."
-            ) from error
+        self.body, plain, fixed = create(name, pretrained, drop_path)
         self.mean: tuple[float, ...] = self.body.pretrained_cfg["mean"]
         self.std: tuple[float, ...] = self.body.pretrained_cfg["std"]
-        self.channels: list[int] = self.body.feature_info.channels()[-len(PYRAMID) :]
-        strides: list[int] = self.body.feature_info.reduction()[-len(PYRAMID) :]
-        self.strides = strides if len(set(strides)) > 1 else PYRAMID[-len(strides) :]
-        self.resampled = self.strides != strides
-        self.multiple = strides[-1]
         self.only_shape = self.body.pretrained_cfg["input_size"][1:] if fixed else None
-        self.channels_last = getattr(self.body, "output_fmt", "NCHW") == "NHWC"
+        self.adapter: Adapter | None = None
+        if plain:
+            stages = self.body.feature_info
+            self.adapter = Adapter(stages[-1]["num_chs"])
+            self.channels, self.strides = self.adapter.channels, STRIDES
+            self.cell, self.patch = CELL, stages[-1]["reduction"]
+            self.taps = [max(len(stages) * (level + 1) // LEVELS - 1, 0) for level in range(LEVELS)]
+        else:
+            self.channels = self.body.feature_info.channels()[-LEVELS:]
+            self.strides = self.body.feature_info.reduction()[-LEVELS:]
+            self.cell = self.patch = self.strides[-1]
+        if (blocks or window) and not plain:
+            raise ValueError("blocks and window are options of plain transformers only")
+        self.window = window
+        self.tune = tune or ("lora" if plain else "whole")
+        tuned = self.body.blocks[-(blocks or 0) :] if plain else self.body
+        self.body.requires_grad_(self.tune == "whole" and not blocks)
+        tuned.requires_grad_(self.tune == "whole")
+        if self.tune == "lora" and not add_lora(tuned, rank):
+            raise ValueError("it has no linear layer for lora to tune")
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.body.train(mode and self.tune != "frozen")  # or batch norm would go on learning
+        return self
+
+    def fitting(self, shape: Sequence[float]) -> tuple[int, ...]:
+        """Patches and stages need whole multiples. Resizing, unlike padding, shifts nothing."""
+        return self.only_shape or tuple(math.ceil(side / self.cell) * self.patch for side in shape)
+
+    def tokens(self, images: Tensor) -> list[Tensor]:
+        """A plain transformer's tokens as maps, after each quarter of its blocks."""
+        shape = [int(side) for side in images.shape[-2:]]
+        down, across = (max(round(side / (self.window or side)), 1) for side in shape)
+        height, width = self.fitting([shape[0] / down, shape[1] / across])
+        images = F.interpolate(images, (down * height, across * width), mode="bilinear")
+        windows = images.reshape(-1, 3, down, height, across, width).permute(0, 2, 4, 1, 3, 5)
+        taps = sorted(set(self.taps))
+        found = self.body.forward_intermediates(
+            windows.flatten(0, 2), indices=taps, norm=True, intermediates_only=True
+        )
+        joined = [
+            each.unflatten(0, (-1, down, across)).permute(0, 3, 1, 4, 2, 5).flatten(4).flatten(2, 3)
+            for each in found
+        ]
+        return [joined[taps.index(tap)] for tap in self.taps]
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        shape = tuple(images.shape[-2:])
-        # Patches and windows need whole multiples. Resizing, unlike padding, shifts nothing.
-        fitting = self.only_shape or tuple(
-            -(-side // self.multiple) * self.multiple for side in shape
-        )
-        if fitting != shape:
+        if self.adapter is not None:
+            return self.adapter(images, self.tokens(images))
+        shape = tuple(int(side) for side in images.shape[-2:])
+        if (fitting := self.fitting(shape)) != shape:
             images = F.interpolate(images, fitting, mode="bilinear")
-        features = self.body(images)[-len(PYRAMID) :]
-        if self.channels_last:
+        features = self.body(images)[-LEVELS:]
+        if getattr(self.body, "output_fmt", "NCHW") == "NHWC":
             features = [feature.permute(0, 3, 1, 2) for feature in features]
-        if self.resampled or fitting != shape:
+        if fitting != shape:
             features = [
                 F.interpolate(feature, [-(-side // stride) for side in shape], mode="bilinear")
                 for feature, stride in zip(features, self.strides, strict=True)

@@ -14,8 +14,11 @@ Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 RuntimeName = Annotated[str, typer.Option(help="auto picks the faster of torch and openvino.")]
 Precision = Annotated[str, typer.Option(help="fp32, or auto: 16 bits where the hardware has them.")]
 
-Data = Annotated[Path, typer.Option(help="A data set of masks or instances.")]
+Data = Annotated[Path, typer.Option(help="A data set of masks, instances or points.")]
 Split = Annotated[str | None, typer.Option(help="By default test, else val, else all.")]
+Degrade = Annotated[
+    str | None, typer.Option(help="An augmentation, such as murk, to change the scored photos by.")
+]
 Level = Annotated[str | None, typer.Option(help="A taxonomic level, such as genus.")]
 TaxonomyFile = Annotated[
     Path | None, typer.Option(help="A table of species. By default the data set's taxonomy.csv.")

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import zoo
 from zoo.cli.output import (
     Data,
+    Degrade,
     Device,
     Json,
     Level,
@@ -35,6 +36,7 @@ def evaluate(
     data: Data,
     split: Split = None,
     protocol: Protocol = "plain",
+    degrade: Degrade = None,
     classes: Annotated[str, Option(help="The data's names for the model's classes.")] = "",
     level: Level = None,
     taxonomy: TaxonomyFile = None,
@@ -54,6 +56,7 @@ def evaluate(
         out,
         split=split,
         protocol=protocol,
+        degrade=degrade,
         classes=split_names(classes),
         level=level,
         taxonomy=taxonomy,

@@ -52,6 +52,13 @@ def survey(
     include_cut: Annotated[
         bool, Option("--include-cut", help="Keep colonies that the frame cuts in size statistics.")
     ] = False,
+    points: Annotated[
+        str | None,
+        Option(metavar="N|FILE", help="Label N random points a photo, or FILE's, for CoralNet."),
+    ] = None,
+    points_as_labels: Annotated[
+        bool, Option("--points-as-labels", help="Write them so that CoralNet confirms them.")
+    ] = False,
     export: Annotated[
         list[str] | None, Option(help="Also write coralnet, anylabeling or darwin-core.")
     ] = None,
@@ -85,6 +92,8 @@ def survey(
         metadata=metadata,
         quadrat=quadrat,
         include_cut=include_cut,
+        points=points,
+        points_as_labels=points_as_labels,
         export=export or (),
         area=area,
         upscale=upscale,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import zoo
-from zoo.cli.output import Data, Device, Json, Level, Split, TaxonomyFile, finish
+from zoo.cli.output import Data, Degrade, Device, Json, Level, Split, TaxonomyFile, finish
 from zoo.registry.errors import ZooError
 
 Assignments = Annotated[
@@ -35,6 +35,8 @@ def train(
     assignments: Assignments = None,
     minutes: Minutes = None,
     init: Annotated[str | None, Option(help="Weights or a model folder to start from.")] = None,
+    teacher: Annotated[str | None, Option(help="A trained segmenter to learn from too.")] = None,
+    unlabelled: Annotated[Path | None, Option(help="More photos, which the teacher marks.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in OUT.")] = False,
     level: Level = None,
     taxonomy: TaxonomyFile = None,
@@ -52,6 +54,8 @@ def train(
         out,
         minutes=minutes,
         init=init,
+        teacher=teacher,
+        unlabelled=unlabelled,
         resume=resume,
         taxonomy=taxonomy,
         device=device,
@@ -65,6 +69,26 @@ def train(
         finish({**facts, **run.scores, "skipped": run.skipped.as_json()}, as_json)
 
 
+def short_form(comparison: dict[str, Any]) -> dict[str, Any]:
+    key = comparison["score"]
+    table = {
+        name: {
+            **each["scores"][key],
+            "ms_per_photo": round(each["ms_per_photo"]),
+            "parameters": each["parameters"],
+        }
+        for name, each in comparison["models"].items()
+    }
+    differences = {
+        f"{each['a']} minus {each['b']}": {
+            **{part: each[part] for part in ("mean", "low", "high")},
+            "verdict": "within noise" if each["within_noise"] else "beyond noise",
+        }
+        for each in comparison["differences"]
+    }
+    return {key: table, "differences": differences}
+
+
 def compare(
     models: Annotated[list[str], Argument(help="Recipes to train, and trained models to score.")],
     data: Data,
@@ -75,6 +99,13 @@ def compare(
     assignments: Assignments = None,
     minutes: Minutes = None,
     split: Split = None,
+    protocol: Annotated[
+        str | None, Option(help="plain or benchmark. By default plain, or that of --published.")
+    ] = None,
+    degrade: Degrade = None,
+    published: Annotated[
+        str | None, Option(help="Set the scores beside the paper's table for mas3k or rmas.")
+    ] = None,
     level: Level = None,
     taxonomy: TaxonomyFile = None,
     device: Device = "auto",
@@ -89,30 +120,16 @@ def compare(
         minutes=minutes,
         settings=parse_settings(assignments or []),
         split=split,
+        protocol=protocol,
+        degrade=degrade,
+        published=published,
         level=level,
         taxonomy=taxonomy,
         device=device,
     )
-    key = result["score"]
-    table = {
-        name: {
-            **each["scores"][key],
-            "ms_per_photo": round(each["ms_per_photo"]),
-            "parameters": each["parameters"],
-        }
-        for name, each in result["models"].items()
-    }
-    differences = {
-        f"{each['a']} minus {each['b']}": {
-            **{part: each[part] for part in ("mean", "low", "high")},
-            "verdict": "within noise" if each["within_noise"] else "beyond noise",
-        }
-        for each in result["differences"]
-    }
-    text = {
-        "split": result["split"],
-        "images": result["images"],
-        key: table,
-        "differences": differences,
-    }
+    text = {name: result[name] for name in ("split", "images", "protocol")} | short_form(result)
+    if degraded := result.get("degraded"):
+        text |= {f"{title}, with {degrade}": each for title, each in short_form(degraded).items()}
+    if table := result.get("published"):
+        text |= {table["source"]: table["rows"], "notes": table["notes"]}
     finish(result, as_json, text)

@@ -118,6 +118,24 @@ def draw_labelled_reef(root: Path, count: int, shape: tuple[int, int] = SHAPE) -
     return root
 
 
+def draw_point_counts(root: Path, counts: dict[str, int], points: int = 100) -> Path:
+    """Write `root/SPLIT/*.jpg`, with random points on each in one CoralNet export."""
+    names, rows = ["Sand", *(form.name for form in FORMS)], []
+    codes = ["".join(word[:3].title() for word in name.split()) for name in names]
+    for seed, split in enumerate(split for split, count in counts.items() for _ in range(count)):
+        (photo, labels), name = draw_scene(seed), f"{split}/{seed:04}.jpg"
+        (root / split).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(photo).save(root / name, quality=92)
+        for y, x in np.random.default_rng(seed).integers(SHAPE, size=(points, 2)).tolist():
+            rows.append({"Name": name, "Row": y, "Column": x, "Label": codes[labels[y, x]]})
+    label_set = (
+        {"Name": name, "Short Code": code} for name, code in zip(names, codes, strict=True)
+    )
+    (root / "annotations.csv").write_bytes(table_csv(rows))
+    (root / "labelset.csv").write_bytes(table_csv(label_set))
+    return root
+
+
 def draw_reef(
     root: Path,
     counts: dict[str, int],

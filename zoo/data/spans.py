@@ -117,7 +117,10 @@ class Spans:
             start + ((np.arange(count) + 0.5) * (stop - start) / count).astype(np.int64)
             for start, stop, count in zip(box[1::-1], box[:1:-1], shape, strict=True)
         )
-        return self.edges.searchsorted(rows[:, None] * ROW + columns, side="right") % 2 == 1
+        return self.holds(columns, rows[:, None])
+
+    def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return self.edges.searchsorted(y.astype(np.int64) * ROW + x, side="right") % 2 == 1
 
 
 def uncovered(regions: Sequence[Spans]) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from zoo.data.decode import opened, orientation
+from zoo.registry.errors import BadFile
 
 
 @dataclass(frozen=True)
@@ -29,5 +30,22 @@ class StoredFrame:
     def upright(self, points: np.ndarray) -> np.ndarray:
         """(x, y) `points`, measured from the picture's corner: a pixel's centre is at 0.5."""
         points = points[:, ::-1] if self.turn > 4 else points
-        mirrored = np.array([self.turn in (2, 3, 6, 7), self.turn in (3, 4, 7, 8)])
-        return np.where(mirrored, self.shape[::-1] - points, points)
+        return self.mirrored(points)
+
+    def stored(self, points: np.ndarray) -> np.ndarray:
+        """The inverse of `upright`."""
+        points = self.mirrored(points)
+        return points[:, ::-1] if self.turn > 4 else points
+
+    def mirrored(self, points: np.ndarray) -> np.ndarray:
+        axes = np.array([self.turn in (2, 3, 6, 7), self.turn in (3, 4, 7, 8)])
+        return np.where(axes, self.shape[::-1] - points, points)
+
+    def upright_pixels(self, xy: np.ndarray, photo: Path) -> np.ndarray:
+        if len(outside := xy[(xy >= (self.width, self.height)).any(1)]):
+            raise BadFile(
+                photo,
+                f"is {self.width}x{self.height}, but has a point at column {outside[0, 0]}, "
+                f"row {outside[0, 1]}. It may be a reduced copy.",
+            )
+        return self.upright(xy + 0.5).astype(np.int32)

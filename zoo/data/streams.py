@@ -19,10 +19,14 @@ log = logging.getLogger(__name__)
 
 
 class Skipped(list[BadFile]):
-    """The inputs that could not be used. Each is logged as it is found."""
+    """The inputs that could not be used. Each is logged as it is found, unless `quiet`."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self.quiet = quiet
 
     def add(self, error: BadFile) -> None:
-        log.warning("Skipped %s", error)
+        if not self.quiet:
+            log.warning("Skipped %s", error)
         self.append(BadFile(error.path, error.reason))  # a traceback would keep the pixels alive
 
     def as_json(self) -> list[dict[str, str]]:

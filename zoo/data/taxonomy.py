@@ -26,12 +26,17 @@ PLAIN_WORDS = re.compile(
 class Taxonomy:
     """`rows` are found by any of a species' names. Every column of the table is a level.
 
-    `codes` are a label set's names, by their short codes and label ids.
+    `codes` are a label set's names, by their short codes and label ids. `short_codes` are the
+    way back, from a name's key to its code as the label set spells it.
     """
 
     path: Path | None = None
     rows: dict[str, dict[str, str]] = field(default_factory=dict)
     codes: dict[str, str] = field(default_factory=dict)
+    short_codes: dict[str, str] = field(default_factory=dict)
+
+    def code_of(self, name: str) -> str:
+        return self.short_codes.get(name_key(name), name)
 
     def name_of(self, label: str) -> str:
         """The name that a point's code, or any other label, stands for."""
@@ -85,6 +90,7 @@ def first_word(name: str) -> str:
 def read_label_set(table: Table) -> Taxonomy:
     rows: dict[str, dict[str, str]] = {}
     codes: dict[str, str] = {}
+    short_codes = {}
     for row in table:
         keys = [row.pop(CODE), row.pop(LABEL_ID, "").removesuffix(".0")]
         if not (name := row.pop(NAME, "") or keys[0]):
@@ -92,11 +98,12 @@ def read_label_set(table: Table) -> Taxonomy:
         row[SPECIES], row[GENUS] = name, row.get(GENUS) or first_word(name)
         if rows.setdefault(name_key(name), row) != row:
             raise BadFile(table.path, f"has {name!r} in two rows that differ. Keep one.")
+        short_codes[name_key(name)] = keys[0] or name
         for key in filter(None, keys):
             if (first := codes.setdefault(name_key(key), rows[name_key(name)][SPECIES])) != name:
                 raise BadFile(table.path, f"gives {key!r} to both {first} and {name}. Keep one.")
     by_code = {key: rows[name_key(name)] for key, name in codes.items()}
-    return Taxonomy(table.path, by_code | rows, codes)
+    return Taxonomy(table.path, by_code | rows, codes, short_codes)
 
 
 def read_taxonomy(path: Path) -> Taxonomy:
@@ -131,15 +138,25 @@ def merged(labels: Taxonomy, main: Taxonomy) -> Taxonomy:
         rows[key] = row | given
     codes = {key: rows[name_key(name)][SPECIES] for key, name in labels.codes.items()}
     by_name = {name_key(row[SPECIES]): row for row in rows.values()}
-    return Taxonomy(main.path, main.rows | by_name | rows, codes | main.codes)
+    renamed = {name_key(rows[key][SPECIES]): code for key, code in labels.short_codes.items()}
+    short_codes = renamed | labels.short_codes | main.short_codes
+    return Taxonomy(main.path, main.rows | by_name | rows, codes | main.codes, short_codes)
+
+
+def tables_in(data: Path) -> list[Path]:
+    return sorted((data if data.is_dir() else data.parent).glob("*.[cC][sS][vV]"))
+
+
+def label_sets_in(data: Path) -> list[Path]:
+    return [path for path in tables_in(data) if LABEL_SET.fullmatch(path.name.lower())]
 
 
 def find_taxonomy(data: Path, given: str | Path | None) -> Taxonomy:
     """The given table, else a `taxonomy.csv` in the data set, with any `labelset.csv` there."""
-    beside = sorted((data if data.is_dir() else data.parent).glob("*.[cC][sS][vV]"))
-    main = [Path(given)] if given else [path for path in beside if path.name.lower() == FILE_NAME]
+    own = [path for path in tables_in(data) if path.name.lower() == FILE_NAME]
+    main = [Path(given)] if given else own
     found = read_taxonomy(main[0]) if main else Taxonomy()
-    label_sets = [path for path in beside if LABEL_SET.fullmatch(path.name.lower())]
+    label_sets = label_sets_in(data)
     if found.codes or not label_sets:
         return found
     if len(label_sets) > 1:

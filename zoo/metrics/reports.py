@@ -11,6 +11,7 @@ import numpy as np
 from zoo.data.outputs import output_folder
 from zoo.data.tables import table_csv
 from zoo.metrics.instances import RECALLS, InstanceScorer, Ranking
+from zoo.metrics.points import PointScorer
 
 LEGEND_LIMIT = 20
 
@@ -53,18 +54,24 @@ def precision_recall_png(ranking: Ranking, classes: list[str]) -> bytes:
     return as_png(figure)
 
 
-def confusion_png(matrix: np.ndarray, classes: list[str]) -> bytes:
+def confusion_files(
+    matrix: np.ndarray, true: list[str], predicted: list[str], title: str
+) -> dict[str, bytes]:
     side = 4 + 0.35 * len(matrix)
-    figure, names = new_figure(side, side), [literal(name) for name in classes]
+    figure = new_figure(side, side)
     axes, shares = figure.subplots(), matrix / matrix.sum(1, keepdims=True).clip(1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for row, column in np.argwhere(matrix):
         colour = "white" if shares[row, column] > 0.6 else "black"
         axes.text(column, row, matrix[row, column], ha="center", va="center", color=colour)
-    axes.set_xticks(range(len(matrix)), [*names, "(missed)"], rotation=45, ha="right")
-    axes.set_yticks(range(len(matrix)), [*names, "(nothing)"])
-    axes.set(xlabel="predicted", ylabel="true", title="Masks at IoU 0.5 and the best F1")
-    return as_png(figure)
+    axes.set_xticks(range(len(matrix)), list(map(literal, predicted)), rotation=45, ha="right")
+    axes.set_yticks(range(len(matrix)), list(map(literal, true)))
+    axes.set(xlabel="predicted", ylabel="true", title=title)
+    table = table_csv(
+        {"true": name, **dict(zip(predicted, row, strict=True))}
+        for name, row in zip(true, matrix.tolist(), strict=True)
+    )
+    return {"confusion.csv": table, "confusion.png": as_png(figure)}
 
 
 def write_reports(
@@ -74,19 +81,18 @@ def write_reports(
     if "class_iou" in scores:
         by_class = scores["class_iou"].items()
         files["per_class.csv"] = table_csv({"taxon": name, "iou": iou} for name, iou in by_class)
+    for key, column in (("per_class", "taxon"), ("per_growth_form", "growth_form")):
+        if key in scores:
+            files[f"{key}.csv"] = table_csv(
+                {column: name, **each} for name, each in scores[key].items()
+            )
+    if isinstance(scorer, PointScorer):
+        names = scorer.names(rows)
+        files |= confusion_files(scorer.confusion(rows, names), names, names, "Points")
     if isinstance(scorer, InstanceScorer):
-        for key, column in (("per_class", "taxon"), ("per_growth_form", "growth_form")):
-            if key in scores:
-                files[f"{key}.csv"] = table_csv(
-                    {column: name, **each} for name, each in scores[key].items()
-                )
         ranking, classes = Ranking(rows, len(scorer.classes)), scorer.classes
-        matrix = ranking.confusion()
-        files["confusion.csv"] = table_csv(
-            {"true": name, **dict(zip([*classes, "(missed)"], row, strict=True))}
-            for name, row in zip([*classes, "(nothing)"], matrix.tolist(), strict=True)
-        )
-        files["confusion.png"] = confusion_png(matrix, classes)
+        sides = [*classes, "(nothing)"], [*classes, "(missed)"]
+        files |= confusion_files(ranking.confusion(), *sides, "Masks at IoU 0.5 and the best F1")
         files["precision_recall.png"] = precision_recall_png(ranking, classes)
     with output_folder(out) as folder:
         for name, content in files.items():

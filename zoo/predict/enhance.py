@@ -1,7 +1,10 @@
 """Applies a colour augmentation to whole photos."""
 
 import io
+import threading
+import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +13,7 @@ import torch
 from PIL import ExifTags, Image
 
 from zoo.data.batch import Batch
-from zoo.data.decode import opened, read_photo
+from zoo.data.decode import Photo, opened, read_photo
 from zoo.data.opencv import cv2
 from zoo.data.outputs import output_folder
 from zoo.data.photos import Source, find_photos
@@ -38,6 +41,8 @@ def enhancer(
     """An augmentation as a function of one photo's pixels."""
     name, chosen = augmentation or installed().default_enhancer, pick_device(device)
     change = installed().part(name, "augmentation").build()
+    if change.moves_pixels:
+        raise ZooError(f"{name} moves pixels. Name an augmentation that only changes colours.")
 
     def enhanced(pixels: np.ndarray) -> np.ndarray:
         planes = torch.from_numpy(np.stack(cv2.split(pixels)))
@@ -47,6 +52,18 @@ def enhancer(
         return cv2.merge(list(result.mul_(255).round_().byte().cpu().numpy()))
 
     return enhanced
+
+
+def degrader(augmentation: str) -> Callable[[str, Photo], Photo]:
+    """Changes a photo by a random draw that its name decides, so every model meets the same."""
+    change, turn = enhancer("cpu", augmentation), threading.Lock()
+
+    def degraded(name: str, photo: Photo) -> Photo:
+        with turn, torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(zlib.crc32(ascii(name).encode()))
+            return replace(photo, pixels=change(photo.pixels))
+
+    return degraded
 
 
 def enhance(

@@ -1,7 +1,7 @@
 """One photo's way: decode once, batch, run, `Prediction`. Only a few photos are in memory."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
 from pathlib import Path
 
@@ -35,13 +35,17 @@ def run_batches(runtime: Runtime, inputs: Iterable[Input]) -> Iterator[tuple[Pre
 
 
 def predictions_with_photos(
-    runtime: Runtime, files: Iterable[tuple[Path, str]], skipped: Skipped
+    runtime: Runtime,
+    files: Iterable[tuple[Path, str]],
+    skipped: Skipped,
+    change: Callable[[str, Photo], Photo] | None = None,
 ) -> Iterator[tuple[Prediction, Photo]]:
     """`files` are paths, each with the name that its results go by."""
     preprocessing = runtime.preprocessing
 
     def decode(file: tuple[Path, str]) -> Input:
-        return Input.of(*file, preprocessing.read(file[0]), preprocessing)
+        photo = preprocessing.read(file[0])
+        return Input.of(*file, change(file[1], photo) if change else photo, preprocessing)
 
     return run_batches(runtime, stream(decode, files, skipped))
 

@@ -22,6 +22,7 @@ def read_catalogue() -> Registry:
         default_weights=catalogue["default_weights"],
         default_enhancer=catalogue["default_enhancer"],
         recipe_defaults=catalogue["recipe_defaults"],
+        published=catalogue["published"],
     )
     for name, fields in catalogue["recipes"].items():
         registry.add_recipe(name, fields)

@@ -50,6 +50,8 @@ class Recipe(BaseModel):
     second_view: Names = []
     second_view_share: float = Field(1.0, gt=0, le=1)
     losses: Names = []
+    teacher_weight: float = Field(2.0, ge=0)
+    hint_weight: float = Field(4.0, ge=0)
     optimizer: Literal["adamw", "adam", "nadam", "sgd"] = "adamw"
     learning_rate: float = Field(1e-3, gt=0)
     backbone_rate: float = Field(0.2, ge=0)
@@ -61,6 +63,8 @@ class Recipe(BaseModel):
     batch_size: int = Field(8, ge=1)
     accumulate: int = Field(1, ge=1)
     epochs: int = Field(50, ge=1)
+    epoch_photos: int = Field(1, ge=1, le=10**6)
+    keep: Literal["best", "last"] = "best"
     patience: int = Field(0, ge=0)
     validation_share: float = Field(0.1, gt=0, lt=1)
     hold_out_val: bool = False
@@ -129,10 +133,20 @@ def fields_of(source: str | Path) -> Mapping[str, Any]:
     return {"model": str(source)}
 
 
+def part_of(key: str) -> str:
+    """`erf` for the setting `erf.width`, and nothing for `epochs`."""
+    return key.removeprefix("options.").rpartition(".")[0]
+
+
 def assign(fields: dict[str, Any], key: str, value: Any) -> None:
-    """`erf.width` and `options.erf.width` both set a part's option."""
-    part, _, option = key.removeprefix("options.").rpartition(".")
-    if part == "until":
+    """`erf.width` and `options.erf.width` both set a part's option. `decoder` swaps a part."""
+    part, option = part_of(key), key.rpartition(".")[2]
+    if key in NETWORK_KINDS:
+        network = Recipe.model_validate({"model": fields["model"]}).network()
+        parts = {kind: each.name for kind, each in network.items()}
+        parts[key] = value and installed().part(str(value), key).name
+        fields["model"] = "+".join(filter(None, map(parts.get, NETWORK_KINDS)))
+    elif part == "until":
         fields["until"] = {**fields["until"], option: value}
     elif part:
         options = fields.get("options") or {}

@@ -63,6 +63,8 @@ class Registry:
     default_weights: str = ""
     default_enhancer: str = ""
     recipe_defaults: Mapping[str, Any] = field(default_factory=dict)
+    # Papers' tables of scores, by the name of their data set.
+    published: Mapping[str, Any] = field(default_factory=dict)
 
     def add(
         self,

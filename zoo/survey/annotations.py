@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from zoo.data.class_names import is_background
-from zoo.data.datasets import ANY_FORMAT, INSTANCE_FORMATS, DataSource
+from zoo.data.datasets import ANY_FORMAT, INSTANCE_FORMATS, POINT_FORMATS, DataSource
 from zoo.data.decode import photo_shape
 from zoo.data.detections import COUNTING_CONFIDENCE
 from zoo.data.files import sha256_of
@@ -23,11 +23,10 @@ from zoo.data.mask_set import MaskSet
 from zoo.data.metadata import Metadata
 from zoo.data.opencv import cv2
 from zoo.data.outputs import DIGITS, ledger_rows
-from zoo.data.points.discovery import holds_points, read_points
 from zoo.data.points.point_set import PointCount
 from zoo.data.spans import Spans
 from zoo.data.streams import Skipped
-from zoo.data.taxonomy import Taxonomy, find_taxonomy
+from zoo.data.taxonomy import Taxonomy
 from zoo.predict.stitching import Found
 from zoo.predict.tiles import overlap_of, reaches_edge, window
 from zoo.registry.errors import BadFile, ZooError
@@ -164,9 +163,11 @@ def outline_annotations(found: InstanceSet, folder: Path, taxonomy: Taxonomy) ->
 
 def read_annotations(path: Path, skipped: Skipped, taxonomy: str | Path | None) -> Annotations:
     """Masks come first, since they label every pixel; then points, then outlines."""
-    folder, source = path if path.is_dir() else path.parent, DataSource(path, False, ANY_FORMAT)
-    if not source.holds_masks and holds_points(path):
-        points = read_points(path, skipped, taxonomy)
+    folder = path if path.is_dir() else path.parent
+    source = DataSource(path, False, ANY_FORMAT, taxonomy)
+    if points := source.points:
+        for problem in source.point_problems:
+            skipped.add(problem)
         entries = [
             Entry(each.name, each.photo, each.source, partial(draw_points, each))
             for each in points.photos
@@ -178,12 +179,13 @@ def read_annotations(path: Path, skipped: Skipped, taxonomy: str | Path | None) 
     if not (readable and source.holds_truth):
         raise ZooError(
             f"{path} holds no annotations to measure. Name a model with --model (`zoo list "
-            f"weights`), or give masks, CoralNet or CPCe points, {INSTANCE_FORMATS}."
+            f"weights`), or give masks, {POINT_FORMATS}, {INSTANCE_FORMATS}."
         )
-    found, table = source.open(source.splits, skipped), find_taxonomy(path, taxonomy)
-    if not isinstance(found, MaskSet):
+    found, table = source.open(source.splits, skipped), source.table
+    if isinstance(found, InstanceSet | PaintedSet):
         outlines = found.instances if isinstance(found, PaintedSet) else found
         return outline_annotations(outlines, folder, table)
+    assert isinstance(found, MaskSet)
     entries = [
         Entry(each.photo.relative_to(path).as_posix(), each.photo, each.mask, draw)
         for pairs in found.splits.values()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from zoo.data.cells import parse_whole
 from zoo.data.class_names import name_key
+from zoo.data.points.coralnet import read_positions
 from zoo.data.taxonomy import SPECIES, Taxonomy
 from zoo.data.units import parse_size
 from zoo.registry.errors import ZooError
@@ -19,6 +20,7 @@ RANGES = {
     "tile": (32, 8192),
     "overlap": (0.05, 0.5),
     "every": (0.01, 86400),
+    "points": (1, 3000),
 }
 NAME_COLUMNS, ID_COLUMNS = (
     ("scientific_name", "scientificname"),
@@ -48,6 +50,17 @@ def quadrat_size(quadrat: str | Sides | None) -> Sides | None:
     if size and not all(0 < side < math.inf for side in size):
         raise ZooError(f"--quadrat {quadrat} has no area. Give its sides, as in 40x60cm.")
     return size
+
+
+def point_source(points: int | str | Path | None) -> int | str | None:
+    """A number of random points for each photo, or the path of a table that is known to read."""
+    if points is None:
+        return None
+    if str(points).strip().lstrip("-").isdecimal():
+        require_ranges(points=int(str(points)))
+        return int(str(points))
+    read_positions(Path(str(points)))
+    return str(Path(str(points)).absolute())
 
 
 def taxa_at(level: str, labels: Iterable[str], taxonomy: Taxonomy) -> dict[str, str]:

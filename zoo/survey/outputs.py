@@ -13,6 +13,7 @@ from zoo.survey.writers import tables
 from zoo.survey.writers.anylabeling import write_anylabeling
 from zoo.survey.writers.darwin_core import write_darwin_core
 from zoo.survey.writers.geopackage import located_mosaics, write_geopackage
+from zoo.survey.writers.points import FILE_NAME, write_points
 from zoo.survey.writers.report import report_html
 
 EXPORTS = ("coralnet", "anylabeling", "darwin-core")
@@ -46,6 +47,8 @@ def write_outputs(store: Store, folder: OutputFolder) -> tuple[Summaries, list[s
     points = tables.holds_points(store)
     if "coralnet" in exports or points:
         writers["percent_covers.csv"] = partial(tables.write_coralnet, store)
+    if "coralnet" in exports and store.settings.model:
+        writers[FILE_NAME] = lambda path: write_points(store, path, skipped)
     if "darwin-core" in exports:
         writers["darwin-core.zip"] = lambda path: write_darwin_core(store, path, skipped)
     if located_mosaics(store):

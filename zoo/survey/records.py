@@ -54,6 +54,11 @@ class Counting(BaseModel):
     quadrat: tuple[float, float] | None = None
     include_cut: bool = False
     exports: list[str] = []
+    # For CoralNet: how many random points a photo gets, or the file that places them.
+    points: int | str = 100
+    points_as_labels: bool = False
+    # Each taxon's short code in the label set.
+    codes: dict[str, str] = {}
     skipped: list[tuple[str, str]] = []
     notes: list[str] = []
 

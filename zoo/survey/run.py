@@ -18,6 +18,7 @@ from zoo.survey.counting import count
 from zoo.survey.measures import Sides
 from zoo.survey.modelled import ModelChoice, located
 from zoo.survey.options import (
+    point_source,
     quadrat_size,
     require_no_model_options,
     require_ranges,
@@ -69,6 +70,8 @@ def survey(
     metadata: str | Path | None = None,
     quadrat: str | Sides | None = None,
     include_cut: bool = False,
+    points: int | str | Path | None = None,
+    points_as_labels: bool = False,
     export: str | Iterable[str] = (),
     area: str | None = None,
     upscale: int = 1,
@@ -92,8 +95,12 @@ def survey(
     paths, out, skipped = paths_of(source), Path(out), Skipped()
     size, exports, level = quadrat_size(quadrat), chosen_exports(export), column_key(level or "")
     settings = Settings(area=parse_area(area) if area else None)
+    if (points := point_source(points)) or points_as_labels:
+        exports.append("coralnet")
     if model is None:
-        require_no_model_options(upscale=upscale > 1, tile=bool(tile), ray=bool(ray))
+        require_no_model_options(
+            upscale=upscale > 1, tile=bool(tile), ray=bool(ray), points=bool(points)
+        )
         plan = annotation_plan(paths, settings, taxonomy, skipped)
     else:
         choice = ModelChoice(located(model), device, nms, max_detections, runtime, precision)
@@ -103,6 +110,8 @@ def survey(
     counting.taxa = taxa_at(level, plan.classes, plan.taxonomy)
     counting.scientific = scientific_names(level, counting.taxa, plan.taxonomy)
     counting.level, counting.quadrat, counting.include_cut = level, size, include_cut
+    counting.codes = {taxon: plan.taxonomy.code_of(taxon) for taxon in counting.names}
+    counting.points_as_labels = points_as_labels
     if confidence is not None:
         counting.confidence = confidence
     table = read_metadata(Path(metadata), plan.names, plan.root) if metadata else None
@@ -128,6 +137,7 @@ def survey(
             ]
             # An export that was asked for once is kept up to date.
             counting.exports = list(dict.fromkeys([*store.counting.exports, *exports]))
+            counting.points = points or store.counting.points
             count(store, progress.done, counting, places)
             summaries, written, unwritten = write_outputs(store, folder)
             return {

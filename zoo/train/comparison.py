@@ -1,33 +1,37 @@
 """`zoo.compare`: several models on one split, with intervals, speed and size."""
 
-import json
 import logging
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from zoo.data.class_names import name_key
 from zoo.data.datasets import DataSource
 from zoo.data.layouts import WHOLE
-from zoo.data.outputs import output_folder
-from zoo.data.tables import table_csv
-from zoo.metrics.intervals import bootstrap
-from zoo.metrics.reports import comparison_png
+from zoo.metrics.scorers import MapScorer
 from zoo.models.folder import is_on_hub
 from zoo.models.loading import load
 from zoo.models.model import Model
+from zoo.predict.enhance import degrader
 from zoo.predict.pipeline import predict
 from zoo.registry.errors import ZooError
 from zoo.registry.plugins import installed
-from zoo.registry.recipe import Recipe, resolve_recipe
+from zoo.registry.recipe import Recipe, part_of, resolve_recipe
 from zoo.registry.table import Weights
+from zoo.train.comparison_tables import (
+    beside_published,
+    published_table,
+    summarise,
+    write_comparison,
+)
 from zoo.train.evaluate import Evaluation, choose_split, evaluation
-from zoo.train.fit import train
+from zoo.train.fit import Run, train
 
 log = logging.getLogger(__name__)
 TIMED_PHOTOS = 16
+UNSAFE = re.compile(r"[^\w.+-]")
 
 
 def is_trained(name: str) -> bool:
@@ -35,6 +39,21 @@ def is_trained(name: str) -> bool:
     if name in registry.entries:
         return isinstance(registry.entries[name], Weights)
     return is_on_hub(name) or path.is_dir() or path.suffix.lower() in registry.importers
+
+
+def settings_by_recipe(names: list[str], changes: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """A part's option goes to the recipes that have the part. If none has, it is a typing error."""
+    plain = {key: value for key, value in changes.items() if not part_of(key)}
+    used = {name: resolve_recipe(name, plain).used_names() for name in names}
+    anywhere = {part for each in used.values() for part in each}
+    return {
+        name: {
+            key: value
+            for key, value in changes.items()
+            if part_of(key) in parts or part_of(key) not in anywhere
+        }
+        for name, parts in used.items()
+    }
 
 
 def speed_and_size(model: Model, photos: list[Path], device: str) -> dict[str, Any]:
@@ -50,21 +69,20 @@ def speed_and_size(model: Model, photos: list[Path], device: str) -> dict[str, A
     }
 
 
-def write_comparison(out: Path, data: Path, result: dict[str, Any]) -> None:
-    rows = []
-    for name, each in result["models"].items():
-        scores = {
-            key if part == "mean" else f"{key}_{part}": value
-            for key, bounds in each["scores"].items()
-            for part, value in bounds.items()
-        }
-        facts = {key: value for key, value in each.items() if key not in ("scores", "by_seed")}
-        rows.append({"model": name, "seeds": len(each["by_seed"]), **scores, **facts})
-    with output_folder(out) as folder:
-        folder.write("comparison.json", data, json.dumps(result, indent=2).encode())
-        folder.write("comparison.csv", data, table_csv(rows))
-        folder.write("differences.csv", data, table_csv(result["differences"]))
-        folder.write("comparison.png", data, comparison_png(result["models"], result["score"]))
+def require_held_out(data: str | Path, split: str, out: str | Path | None) -> None:
+    if split in (WHOLE, "train"):
+        raise ZooError(f"{data} has no val or test photos to score on. Run `zoo data split` first.")
+    if out is None:
+        raise ZooError("Recipes have to be trained, so give a folder for the runs with --out.")
+
+
+def seeded_runs(
+    name: str, seeds: range, out: Path, settings: dict[str, Any], **options: Any
+) -> Iterator[Run]:
+    for seed in seeds:
+        log.info("%s, seed %d", name, seed)
+        changes = {**settings, "seed": seed}
+        yield train(name, out=out / f"seed-{seed}", resume=True, settings=changes, **options)
 
 
 def compare(
@@ -76,6 +94,9 @@ def compare(
     minutes: float | None = None,
     settings: Mapping[str, Any] | None = None,
     split: str | None = None,
+    protocol: str | None = None,
+    degrade: str | None = None,
+    published: str | None = None,
     level: str | None = None,
     taxonomy: str | Path | None = None,
     device: str = "auto",
@@ -83,84 +104,58 @@ def compare(
     """Score trained models, and recipes once they are trained with each of `seeds`, on one split.
 
     Runs go in `out`, and the same call resumes them. If the scored split is val, no run sees it.
+    With `degrade`, an augmentation, a changed copy of the split is scored too. `published` names a
+    paper's table to set the scores beside, and that table's protocol is then the default.
     """
-    names, changes = (
-        list(map(str, models)),
-        {**(settings or {}), **({"level": level} if level else {})},
-    )
+    names = list(map(str, models))
     if not names or len(set(names)) < len(names) or seeds < 1:
         raise ZooError("Name each model once, and ask for at least one seed.")
+    # A typing error must show before the training, not after it.
+    table = published_table(published) if published else {}
+    protocol = MapScorer(protocol or table.get("protocol", "plain")).protocol
+    conditions: list[str | None] = [None]
+    if degrade:
+        degrader(degrade)
+        conditions.append(degrade)
+    changes = {**(settings or {}), **({"level": level} if level else {})}
+    own = settings_by_recipe([name for name in names if not is_trained(name)], changes)
     entries: dict[str, Model | Recipe] = {
-        name: load(name) if is_trained(name) else resolve_recipe(name, changes) for name in names
+        name: resolve_recipe(name, own[name]) if name in own else load(name) for name in names
     }
     recipes = [each.recipe if isinstance(each, Model) else each for each in entries.values()]
     if len({recipe.detects for recipe in recipes}) > 1:
         raise ZooError("Detectors and segmenters have different scores. Compare each kind apart.")
-    split = choose_split(DataSource(data, recipes[0].detects), split)
-    if any(isinstance(each, Recipe) for each in entries.values()):
-        if split in (WHOLE, "train"):
-            raise ZooError(
-                f"{data} has no val or test photos to score on. Run `zoo data split` first."
-            )
-        if out is None:
-            raise ZooError("Recipes have to be trained, so give a folder for the runs with --out.")
-        if split == "val":
-            changes["hold_out_val"] = True
-
-    results: dict[str, list[Evaluation]] = {name: [] for name in names}
+    split = choose_split(DataSource(data, recipes[0].detects, taxonomy=taxonomy), split)
+    if own:
+        require_held_out(data, split, out)
+    shared: dict[str, Any] = {"data": data, "taxonomy": taxonomy, "device": device}
+    scored = partial(evaluation, split=split, protocol=protocol, level=level, **shared)
     facts, skipped = {}, []
+
+    def trained(place: int, name: str, recipe: Recipe) -> Iterator[Model]:
+        folder = Path(out or "", f"{place}-{UNSAFE.sub('_', Path(name).name)}")
+        fields = own[name] | ({"hold_out_val": True} if split == "val" else {})
+        numbers = range(recipe.seed, recipe.seed + seeds)
+        for run in seeded_runs(name, numbers, folder, fields, minutes=minutes, **shared):
+            skipped.extend(run.skipped.as_json())
+            yield run.model
+
+    results: list[dict[str, list[Evaluation]]] = [{} for _ in conditions]
     for place, (name, entry) in enumerate(entries.items(), start=1):
-        for seed in range(seeds if isinstance(entry, Recipe) else 1):
-            if isinstance(entry, Recipe):
-                log.info("%s, seed %d", name, entry.seed + seed)
-                label = re.sub(r"[^\w.+-]", "_", Path(name).name)
-                run = train(
-                    name,
-                    data,
-                    Path(out or "", f"{place}-{label}", f"seed-{entry.seed + seed}"),
-                    minutes=minutes,
-                    resume=True,
-                    taxonomy=taxonomy,
-                    device=device,
-                    settings={**changes, "seed": entry.seed + seed},
+        for model in trained(place, name, entry) if isinstance(entry, Recipe) else [entry]:
+            for condition, by_model in zip(conditions, results, strict=True):
+                by_model.setdefault(name, []).append(
+                    found := scored(model=model, degrade=condition)
                 )
-                skipped += run.skipped.as_json()
-            model = run.model if isinstance(entry, Recipe) else entry
-            found = evaluation(model, data, split, level=level, taxonomy=taxonomy, device=device)
-            results[name].append(found)
-            skipped += found.scores["skipped"]
+                skipped.extend(found.scores["skipped"])
         facts[name] = speed_and_size(model, list(found.rows)[:TIMED_PHOTOS], device)
 
-    result = summarise(results, facts) | {"split": split}
+    result = summarise(results[0], facts) | {"split": split, "protocol": protocol}
+    if degrade:
+        result["degraded"] = {"augmentation": degrade, **summarise(results[1], facts)}
+    if table:
+        result["published"] = beside_published(table, result)
     result["skipped"] = list({each["file"]: each for each in skipped}.values())
     if out is not None:
         write_comparison(Path(out), Path(data), result)
     return result
-
-
-def summarise(results: dict[str, list[Evaluation]], facts: dict[str, Any]) -> dict[str, Any]:
-    first = next(iter(results.values()))[0]
-    for name, (each, *_) in results.items():
-        if set(map(name_key, each.scores["classes"])) != set(
-            map(name_key, first.scores["classes"])
-        ):
-            raise ZooError(
-                f"{name} has other classes than {next(iter(results))}, so their scores do not "
-                "compare. Score both at one --level."
-            )
-    photos = [
-        photo
-        for photo in first.rows
-        if all(photo in one.rows for each in results.values() for one in each)
-    ]
-    scoring = {
-        name: [one.scorer.reweighted([one.rows[photo] for photo in photos]) for one in each]
-        for name, each in results.items()
-    }
-    scores, differences = bootstrap(scoring, len(photos))
-    key = next(iter(next(iter(scores.values()))))
-    models = {
-        name: {"scores": scores[name], "by_seed": [one.scores[key] for one in each], **facts[name]}
-        for name, each in results.items()
-    }
-    return {"images": len(photos), "score": key, "models": models, "differences": differences}

@@ -14,8 +14,10 @@ from zoo.data.instances.instance_set import InstanceSet
 from zoo.data.layouts import WHOLE
 from zoo.data.prediction import Prediction
 from zoo.data.streams import Skipped, stream, tracked
-from zoo.data.taxonomy import GROWTH_FORM, find_taxonomy
+from zoo.data.taxonomy import GROWTH_FORM
 from zoo.metrics.instances import InstanceScorer
+from zoo.metrics.intervals import bootstrap
+from zoo.metrics.points import PointScorer
 from zoo.metrics.reports import write_reports
 from zoo.metrics.scorers import scored_form, scorer_for
 from zoo.models.loading import ModelLike
@@ -44,6 +46,18 @@ class Evaluation:
     rows: dict[Path, Any]
 
 
+def intervals(scorer: Any, rows: list[Any]) -> dict[str, dict[str, float]]:
+    """The 95% interval of each main score, from resampling the photos."""
+    if len(rows) < 2:
+        return {}
+    found = bootstrap({"": [scorer.reweighted(rows)]}, len(rows))[0][""]
+    return {
+        key: {"low": each["low"], "high": each["high"]}
+        for key, each in found.items()
+        if each["mean"] is not None
+    }
+
+
 def evaluation(
     model: ModelLike,
     data: str | Path,
@@ -58,19 +72,25 @@ def evaluation(
     device: str = "auto",
     runtime: str = "auto",
     precision: str = "fp32",
+    degrade: str | None = None,
 ) -> Evaluation:
+    change = None
+    if degrade:  # it needs torch, which a compiled model otherwise starts without
+        from zoo.predict.enhance import degrader
+
+        change = degrader(degrade)
     limits = confidence, nms, max_detections
     running = open_runtime(model, None, device, *limits, runtime, precision)
     recipe, own, skipped = running.recipe, running.classes, Skipped()
-    source = DataSource(data, recipe.detects)
-    table = find_taxonomy(source.path, taxonomy)
+    source = DataSource(data, recipe.detects, taxonomy=taxonomy)
+    table = source.table
     rename = partial(table.at, level or recipe.level)
     given = ([classes] if isinstance(classes, str) else list(classes)) or own
     if len(given) != len(own):
         raise ZooError(f"Give one name for each of the model's classes: {', '.join(own)}.")
     renamed = [rename(name) for name in given]
     names = list(dict.fromkeys(renamed))
-    scorer = scorer_for(names, protocol)
+    scorer = PointScorer(names) if source.points else scorer_for(names, protocol)
     if recipe.detects:
         scorer = InstanceScorer(names, groups=[table.lookup(name, GROWTH_FORM) for name in names])
     split = choose_split(source, split)
@@ -93,7 +113,7 @@ def evaluation(
         return prediction.path, scorer.measure(scored_form(prediction), true)
 
     files = ((item.photo, item.name) for item in items.values())
-    predicted = predictions_with_photos(running.expect(len(items)), files, skipped)
+    predicted = predictions_with_photos(running.expect(len(items)), files, skipped, change)
     measured = stream(measure, predicted, skipped)
     rows = dict(tracked(measured, len(items), "Scoring"))
     scores = scorer.summary(rows.values()) | {"split": split, "classes": names}
@@ -104,7 +124,8 @@ def evaluation(
         known = set(map(name_key, names))
         scores["unscored_classes"] = [name for name in truth.classes if name_key(name) not in known]
     else:
-        scores["protocol"] = protocol
+        scores |= {} if source.points else {"protocol": protocol}
+        scores["intervals"] = intervals(scorer, list(rows.values()))
     return Evaluation({**scores, "skipped": skipped.as_json()}, scorer, rows)
 
 
@@ -118,6 +139,7 @@ def evaluate(
 
     - `split`, `protocol`, `device` and `runtime`;
     - `precision`: `fp32`, so that scores do not depend on the hardware, or `auto` as in `predict`;
+    - `degrade`: an augmentation, such as `murk`, to change each photo by first;
     - `classes`: the data's names for the model's classes, in order, where they differ;
     - `level` and `taxonomy`: score at a coarser level, such as `genus`;
     - for a detector, `confidence`, `nms` and `max_detections`.

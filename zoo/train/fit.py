@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from pickle import UnpicklingError
@@ -17,12 +17,12 @@ import torch
 from zoo.data.datasets import DataSource
 from zoo.data.outputs import output_folder
 from zoo.data.streams import Skipped, progress_bar
-from zoo.data.taxonomy import find_taxonomy
 from zoo.models.compose import build
 from zoo.models.folder import read_config
 from zoo.models.loading import ModelLike, as_model, load
 from zoo.models.memory import reuse_freed_memory
 from zoo.models.model import Model
+from zoo.models.saving import serialized
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe, resolve_recipe
 from zoo.train.divergence import Diverged
@@ -31,8 +31,9 @@ from zoo.train.keeper import Keeper
 from zoo.train.module import Record, Training
 from zoo.train.objective import Objective
 from zoo.train.run_folder import RunFolder
-from zoo.train.samples import TrainingData, load_samples, open_training_set
+from zoo.train.samples import TrainingData, load_samples, load_unlabelled, open_training_set
 from zoo.train.start import name_of_start, provenance_of, starting_model
+from zoo.train.teacher import Distillation, classes_taught, load_teacher
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +91,8 @@ def train(
     *,
     minutes: float | None = None,
     init: ModelLike | None = None,
+    teacher: ModelLike | None = None,
+    unlabelled: str | Path | None = None,
     resume: bool = False,
     taxonomy: str | Path | None = None,
     device: str = "auto",
@@ -104,6 +107,7 @@ def train(
     Other keywords change the recipe: `classes=["fish"]`, `epochs=20`. `settings` does the same, and
     takes a part's option as `"erf.width"`. `minutes` replaces the epochs, and the schedule fits
     that time. `init` gives weights to start from. `resume` continues the run in `out`.
+    A segmenter also learns from a `teacher`, on `data` and on the photos in `unlabelled`.
     """
     called, run, skipped = time.monotonic(), RunFolder(Path(out)), Skipped()
     if minutes is not None and not 0 < minutes < math.inf:
@@ -119,25 +123,41 @@ def train(
         start = None if init is None or record else as_model(init)
         if earlier.get("init") and not (record or start):
             raise ZooError(f"{run.path} ended no epoch, so give --init {earlier['init']} again.")
-        source = DataSource(data, resolved.detects)
-        dataset = open_training_set(source, resolved, find_taxonomy(source.path, taxonomy), skipped)
-        classes = dataset.picked(resolved.classes)
+        guide = load_teacher(teacher, resolved, bool(unlabelled))
+        source = DataSource(data, resolved.detects, taxonomy=taxonomy)
+        dataset = open_training_set(source, resolved, skipped)
+        classes = dataset.picked(resolved.classes or classes_taught(guide, dataset.picked([])))
         torch.manual_seed(resolved.seed)
         if record:
             model = build(resolved, classes, pretrained=False)
         else:
             model = starting_model(resolved, classes, start)
+        objective.distillation = Distillation(guide, model) if guide else None
         samples = load_samples(dataset, model, data, skipped)
-        flags = {"minutes": minutes, "init": name_of_start(init) or earlier.get("init")}
+        if unlabelled:
+            extra = load_unlabelled(Path(unlabelled), source, model, skipped)
+            samples = replace(samples, unlabelled=extra)
+        flags = {
+            "minutes": minutes,
+            "init": name_of_start(init) or earlier.get("init"),
+            "teacher": name_of_start(teacher),
+            "unlabelled": name_of_start(unlabelled),
+        }
         outputs = stack.enter_context(output_folder(run.path)) if first else None
         if first:
-            digests = [samples.train.digest, samples.validation.digest]
-            plan = {"recipe": resolved.model_dump(), "settings": changes, "data": digests}
+            plan: dict[str, Any] = {
+                "recipe": resolved.model_dump(),
+                "settings": changes,
+                "data": samples.digests,
+            }
+            plan["teacher_sha256"] = guide and serialized(guide)[1].sha256
             run.begin({**plan, **flags, "processes": devices * nodes}, resume)
         if not (record and record.finished):
             # Reading the data counts against the time, but never takes more than half of it.
             budget = minutes and max(60 * minutes - (time.monotonic() - called), 30 * minutes)
-            provenance = provenance_of(recipe, Path(data), samples, changes, flags)
+            provenance = provenance_of(
+                recipe, Path(data), samples, changes, flags, resolved.keep == "best"
+            )
             bar = stack.enter_context(progress_bar(shown=first))
             keeper = Keeper(run, outputs, provenance, bar)
             training = Training(model, objective, samples, budget, keeper)
@@ -152,8 +172,9 @@ def train(
 
 
 def describe(trainer: pl.Trainer, classes: list[str], samples: TrainingData) -> str:
+    unlabelled = f" and {len(samples.unlabelled)} unlabelled" if samples.unlabelled else ""
     return (
-        f"Classes: {', '.join(classes)}. {len(samples.train)} photos to train, "
+        f"Classes: {', '.join(classes)}. {len(samples.train)} photos{unlabelled} to train, "
         f"{len(samples.validation)} to validate. Device: {trainer.world_size} x "
         f"{trainer.strategy.root_device.type}, precision {trainer.precision}."
     )

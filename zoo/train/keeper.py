@@ -48,7 +48,7 @@ class Keeper(pl.Callback):
         if self.outputs:
             best = history[-1]["fitness"] >= max(row["fitness"] for row in history)
             training.averaged.confidence = scores.get("confidence")
-            if best:
+            if best or training.recipe.keep == "last":
                 update = {"scores": {"validation": scores}}
                 training.averaged.provenance = self.provenance.model_copy(update=update)
                 self.run.keep_model(training.averaged)

@@ -1,6 +1,7 @@
 """The Lightning module that trains every model."""
 
 import copy
+import math
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -12,13 +13,14 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 from torch.optim import Optimizer
-from torch.utils.data import DistributedSampler
+from torch.utils.data import ConcatDataset, DistributedSampler
 
 from zoo.data.batch import Batch
 from zoo.data.decode import Photo
 from zoo.data.detections import Limits
 from zoo.data.prediction import Prediction
 from zoo.metrics.instances import InstanceScorer
+from zoo.metrics.points import PointScorer
 from zoo.metrics.scorers import scored_form, scorer_for
 from zoo.models.model import Model
 from zoo.predict.eager import TorchRuntime, as_images
@@ -26,7 +28,13 @@ from zoo.predict.pipeline import run_batches
 from zoo.predict.runtime import Input, NotANumber
 from zoo.train.divergence import Diverged, cause, finite
 from zoo.train.objective import Objective
-from zoo.train.optimization import NormMomentum, make_optimizer, rate_factor, update_average
+from zoo.train.optimization import (
+    NormMomentum,
+    make_optimizer,
+    pretrained_layers,
+    rate_factor,
+    update_average,
+)
 from zoo.train.samples import Prefetching, TrainingData
 
 
@@ -59,18 +67,21 @@ class Training(pl.LightningModule):
         self.model, self.objective = model.train(), objective
         torch.nn.utils.convert_conv2d_weight_memory_format(model, torch.channels_last)
         self.averaged = copy.deepcopy(model).eval().requires_grad_(False)
-        if "backbone" in model.parts and not self.recipe.backbone_rate:
-            model.parts["backbone"].eval().requires_grad_(False)
+        for layers in () if self.recipe.backbone_rate else pretrained_layers(model):
+            layers.eval().requires_grad_(False)
         self.record, self.keeper = Record(), keeper
         self.progress, self.momentum = 0.0, NormMomentum(model)
         self.epoch_losses: list[dict[str, Tensor]] = []
 
     def train_dataloader(self) -> Prefetching:
+        repeats = math.ceil(self.recipe.epoch_photos / len(self.data.train))
+        extra = [self.data.unlabelled] if self.data.unlabelled else []
+        photos: ConcatDataset[Any] = ConcatDataset([self.data.train] * repeats + extra)
         sampler: DistributedSampler[int] = DistributedSampler(
-            self.data.train, self.trainer.world_size, self.global_rank, seed=self.recipe.seed
+            photos, self.trainer.world_size, self.global_rank, seed=self.recipe.seed
         )
         return Prefetching(
-            self.data.train,
+            photos,
             batch_size=min(self.recipe.batch_size, len(sampler)),
             sampler=sampler,
             drop_last=True,
@@ -157,11 +168,9 @@ class Training(pl.LightningModule):
         if not finite(self.averaged.state_dict()):
             self.diverge("the weights are no longer numbers. Try a lower learning_rate")
         classes, processes = self.model.classes, self.trainer.world_size
-        scorer = (
-            InstanceScorer(classes, True)
-            if self.recipe.detects
-            else scorer_for(classes, quick=True)
-        )
+        scorer = PointScorer(classes) if self.data.sparse else scorer_for(classes, quick=True)
+        if self.recipe.detects:
+            scorer = InstanceScorer(classes, True)
         share = range(self.global_rank, len(self.data.validation), processes)
         rows = [
             scorer.measure(scored_form(prediction), labels)
@@ -202,10 +211,10 @@ class Training(pl.LightningModule):
         self.record = Record(**checkpoint["record"])
 
 
-CURVES = ("iou", "false_area", "mean_class_iou", "box_map50", "box_map", "mask_map50", "mask_map")
+GAINS = ("iou", "mean_class_iou", "point_accuracy", "box_map", "mask_map")
+CURVES = (*GAINS, "false_area", "cover_error", "box_map50", "mask_map50")
 
 
 def fitness(scores: dict[str, Any]) -> float:
     """What picks the best epoch. A segmenter must not gain `iou` by marking empty water."""
-    gains = (scores.get(key) or 0 for key in ("iou", "mean_class_iou", "box_map", "mask_map"))
-    return sum(gains) - (scores.get("false_area") or 0)
+    return sum(scores.get(key) or 0 for key in GAINS) - (scores.get("false_area") or 0)

@@ -13,6 +13,7 @@ from zoo.models.detector import Detector
 from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe
+from zoo.train.teacher import Distillation, backbone_features
 
 
 def without_margins(batch: Batch) -> Batch:
@@ -37,6 +38,7 @@ class Objective(nn.Module):
         self.augmentations = recipe.build_all("augmentation", recipe.augmentations)
         self.second_view = recipe.build_all("augmentation", recipe.second_view)
         self.losses = nn.ModuleList(recipe.build_all("loss", recipe.losses))
+        self.distillation: Distillation | None = None
         if recipe.detects and (recipe.losses or recipe.second_view):
             raise ZooError(
                 "A detector has its own loss, and takes neither losses nor second_view. "
@@ -73,15 +75,18 @@ class Objective(nn.Module):
     def forward(self, model: Model, views: list[Batch]) -> dict[str, Tensor]:
         """Each loss by name. The views share one pass, as the two arms of a Siamese network."""
         images = torch.cat([view.images for view in views])
-        maps = model(images.contiguous(memory_format=torch.channels_last))
+        images = images.contiguous(memory_format=torch.channels_last)
         if isinstance(model, Detector):
-            return model.loss(maps, views[0])
+            return model.loss(model(images), views[0])
+        with backbone_features(model) as features:
+            maps = model(images)
         by_view = zip(*(logits.chunk(len(views)) for logits in maps.values()), strict=True)
         outputs = [dict(zip(maps, each, strict=True)) for each in by_view]
         labels, count = views[0].labels[:, None], len(model.classes)
         values = torch.arange(count, device=labels.device).view(-1, 1, 1) if count > 1 else 1
         targets, labelled = (labels == values).float(), labels != UNLABELLED
-        return {
+        taught = self.distillation(views[0].images, outputs, features) if self.distillation else {}
+        return taught | {
             name: loss(outputs, targets, labelled)
             for name, loss in zip(self.recipe.losses, self.losses, strict=True)
         }

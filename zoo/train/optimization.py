@@ -1,6 +1,7 @@
 """The optimiser, its schedule and the running average of the weights."""
 
 import math
+from itertools import compress
 from typing import Any
 
 import torch
@@ -11,10 +12,19 @@ from zoo.models.model import Model
 from zoo.registry.recipe import Recipe
 
 
+def pretrained_layers(model: Model) -> list[nn.Module]:
+    """The backbone, less its `adapter`: the layers that it adds to a pretrained network."""
+    backbone = model.parts.get("backbone", nn.Identity())
+    if (adapter := getattr(backbone, "adapter", None)) is None:
+        return [backbone]
+    return [child for child in backbone.children() if child is not adapter]
+
+
 def make_optimizer(model: Model, objective: nn.Module, fused: bool) -> Optimizer:
     """Biases and norm scales do not decay. The backbone's rate is scaled by `backbone_rate`."""
     grouped: dict[tuple[bool, bool], list[nn.Parameter]] = {}
-    recipe, backbone = model.recipe, set(model.parts.get("backbone", nn.Identity()).parameters())
+    recipe = model.recipe
+    backbone = {each for layers in pretrained_layers(model) for each in layers.parameters()}
     for parameter in (*model.parameters(), *objective.parameters()):
         if parameter.requires_grad:
             key = parameter in backbone, parameter.ndim > 1
@@ -63,8 +73,9 @@ class NormMomentum:
 @torch.no_grad()
 def update_average(average: nn.Module, model: nn.Module, decay: float, step: int) -> None:
     """The average remembers about the last tenth of the steps, until `decay` limits it."""
+    moving = [each.requires_grad for each in model.parameters()]
     old, new = (
-        [each for each in (*module.parameters(), *module.buffers()) if each.is_floating_point()]
+        [*compress(module.parameters(), moving), *filter(torch.is_floating_point, module.buffers())]
         for module in (average, model)
     )
     torch._foreach_lerp_(old, new, 1 - min(decay, step / (step + 10)))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from zoo.data.framing import Frame
+from zoo.data.points.sparse_set import Points
 from zoo.data.prediction import Prediction
 from zoo.metrics.reports import as_png, new_figure
 from zoo.predict.overlays import jpeg, outlined
@@ -43,6 +44,8 @@ def samples_jpeg(results: Iterable[tuple[Prediction, np.ndarray, Any]], confiden
             if prediction.detections
             else prediction.mask
         )
+        if isinstance(truth, Points):
+            truth = truth.painted(prediction.shape)
         side = max(pixels.shape)
         frame = Frame((side, side), prediction.shape)
         cells.append(

@@ -62,9 +62,12 @@ class RunFolder:
                 draft.write_text(json.dumps(plan, indent=2) + "\n", encoding="utf-8")
             return
         then, now = ({**each, **each["recipe"]} for each in (earlier, plan))
-        for key in (*earlier["recipe"], "minutes", "processes", "data"):
-            if key != "summary" and then[key] != now[key]:
-                change = "other photos or masks" if key == "data" else f"{key} = {then[key]}"
+        for key in (*earlier["recipe"], "minutes", "processes", "teacher_sha256", "data"):
+            if key != "summary" and then.get(key) != now[key]:
+                change = {
+                    "data": "other photos or masks",
+                    "teacher_sha256": f"the teacher {then.get('teacher') or 'none'}",
+                }.get(key, f"{key} = {then.get(key)}")
                 raise ZooError(
                     f"{self.path} was started with {change}, so it cannot resume like this. Repeat "
                     f"its command, or start a new run from its model with --init {self.model}."

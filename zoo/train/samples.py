@@ -4,6 +4,7 @@ import hashlib
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from torch.utils.data import DataLoader, Dataset
 from zoo.data.datasets import DataSet, DataSource
 from zoo.data.framing import Frame, Preprocessing
 from zoo.data.instance import Instance, painted, trimmed
-from zoo.data.layouts import WHOLE, carve
+from zoo.data.layouts import WHOLE, Pair, carve
 from zoo.data.legend import UNLABELLED
 from zoo.data.opencv import cv2
+from zoo.data.photos import find_photos
+from zoo.data.points.sparse_set import Points, SparseSet
 from zoo.data.streams import Skipped, stream, tracked
-from zoo.data.taxonomy import Taxonomy
 from zoo.models.model import Model
 from zoo.registry.errors import ZooError
 from zoo.registry.recipe import Recipe
@@ -26,6 +28,8 @@ from zoo.registry.recipe import Recipe
 
 def labels_at(truth: Any, shape: tuple[int, int], frame: Frame) -> tuple[np.ndarray, list[int]]:
     """Masks or instances as a map of the frame's inner size, and the class of each number on it."""
+    if isinstance(truth, Points):
+        return truth.painted(frame.inner), []
     if isinstance(truth, np.ndarray):
         return cv2.resize(truth, frame.inner[::-1], interpolation=cv2.INTER_NEAREST_EXACT), []
     values = ((each, UNLABELLED if each.crowd else number) for number, each in enumerate(truth, 1))
@@ -46,25 +50,29 @@ class Samples(Dataset[tuple[Tensor, Tensor, Tensor]]):
         square = preprocessing.frame((1, 1), square=True).outer
         self.layout = np.dtype([("pixels", "u1", (*square, 3)), ("labels", "i2", square)])
 
-        def prepare(item: Any) -> tuple[bytes, Frame, list[int], bool]:
+        def prepare(item: Any) -> tuple[bytes, Frame, list[int], Points | None, bool]:
             photo = preprocessing.read(item.photo)
             frame = preprocessing.frame(photo.shape, square=True)
-            labels, numbered = labels_at(data.truth(item, photo.shape, classes), photo.shape, frame)
+            truth = data.truth(item, photo.shape, classes)
+            points = truth.scaled(photo.shape, frame.inner) if isinstance(truth, Points) else None
+            labels, numbered = labels_at(points or truth, photo.shape, frame)
             pixels = preprocessing.place(photo.pixels, frame)
             record = pixels.tobytes() + frame.padded(labels, UNLABELLED).tobytes()
-            return record, frame, numbered, bool(labels.max() > 0)
+            return record, frame, numbered, points, bool(labels.max() > 0)
 
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         self.frames: list[Frame] = []
         self.numbered: list[list[int]] = []
+        self.points: list[Points | None] = []
         self.any_object, digest = False, hashlib.sha256()
-        for record, frame, numbered, has_object in tracked(
+        for record, frame, numbered, points, has_object in tracked(
             stream(prepare, items, skipped), len(items), "Reading"
         ):
             self.file.write(record)
             digest.update(record + bytes(numbered))
             self.frames.append(frame)
             self.numbered.append(numbered)
+            self.points.append(points)
             self.any_object |= has_object
         self.digest, self.most = digest.hexdigest(), max(map(len, self.numbered), default=0)
 
@@ -81,11 +89,11 @@ class Samples(Dataset[tuple[Tensor, Tensor, Tensor]]):
         numbered = self.numbered[index]
         return pixels, labels, torch.tensor(numbered + [0] * (self.most - len(numbered)))
 
-    def unframed(self, index: int) -> tuple[np.ndarray, np.ndarray | list[Instance]]:
+    def unframed(self, index: int) -> tuple[np.ndarray, np.ndarray | Points | list[Instance]]:
         """The reduced photo without its padding, and its truth as a scorer takes it."""
         pixels, labels = (each[self.frames[index].window] for each in self.record(index))
         if not self.numbered[index]:
-            return pixels, labels
+            return pixels, self.points[index] or labels
         numbers = enumerate(self.numbered[index][1:], start=1)
         drawn = ((trimmed(0, 0, labels == number), label) for number, label in numbers)
         truth = [replace(each, label=label) for each, label in drawn if each]
@@ -112,17 +120,22 @@ class TrainingData:
     train: Samples
     validation: Samples
     carved: bool
+    sparse: bool
+    # Photos that only a teacher marks.
+    unlabelled: Samples | None = None
+
+    @property
+    def digests(self) -> list[str]:
+        return [each.digest for each in (self.train, self.validation, self.unlabelled) if each]
 
 
-def open_training_set(
-    source: DataSource, recipe: Recipe, taxonomy: Taxonomy, skipped: Skipped
-) -> DataSet:
+def open_training_set(source: DataSource, recipe: Recipe, skipped: Skipped) -> DataSet:
     """No photo of the test split is ever decoded."""
     train = "train" if "train" in source.splits else WHOLE
     if train not in source.splits:
         raise ZooError(f"{source.path} has no train split.")
     wanted = [train] if recipe.hold_out_val else [train, "val"]
-    return source.open(wanted, skipped, lambda name: taxonomy.at(recipe.level, name))
+    return source.open(wanted, skipped, lambda name: source.table.at(recipe.level, name))
 
 
 def load_samples(data: DataSet, model: Model, where: object, skipped: Skipped) -> TrainingData:
@@ -140,4 +153,19 @@ def load_samples(data: DataSet, model: Model, where: object, skipped: Skipped) -
         raise ZooError(f"{where} needs at least two usable photos: one to train, one to validate.")
     if not first.any_object:
         raise ZooError(f"No training photo in {where} has any {' or '.join(model.classes)} marked.")
-    return TrainingData(first, second, carved)
+    return TrainingData(first, second, carved, isinstance(data, SparseSet))
+
+
+class NoLabels:
+    def truth(self, *_: Any) -> np.ndarray:
+        return np.full((1, 1), UNLABELLED, np.int16)
+
+
+def load_unlabelled(path: Path, source: DataSource, model: Model, skipped: Skipped) -> Samples:
+    """The photos below `path`, less any of the data set's: its val and test must stay unseen."""
+    photos, taken = find_photos(path), source.own_files()
+    found = (Pair(name, photos.root / name, Path()) for name in photos.names)
+    items = [each for each in found if each.photo.resolve() not in taken]
+    if not items:
+        raise ZooError(f"Every photo in {path} is part of {source.path}. Leave out --unlabelled.")
+    return Samples(NoLabels(), items, model.classes, model.preprocessing, skipped)

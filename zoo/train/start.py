@@ -77,6 +77,7 @@ def provenance_of(
     data: TrainingData,
     settings: Mapping[str, Any],
     flags: Mapping[str, Any],
+    picks_best: bool,
 ) -> Provenance:
     recipe = "RECIPE.yaml" if isinstance(source, Recipe) else Path(source).name
     words = ["zoo", "train", recipe, "--data", public_name(root), "--out", "RUN"]
@@ -86,9 +87,12 @@ def provenance_of(
         if value is not None:
             words += [f"--{flag}", f"{value:g}" if isinstance(value, float) else str(value)]
     held = "held out of it" if data.carved else "from its val split"
+    role = "picked the checkpoint" if picks_best else "validated it"
+    text = f"{len(data.train)} photos trained the model, and {len(data.validation)} {held} {role}."
+    limits = ["The validation photos picked the checkpoint, so their scores are optimistic."]
+    if flags["teacher"]:
+        more = f", and {len(data.unlabelled)} unlabelled photos" if data.unlabelled else ""
+        text += f" The model {flags['teacher']} marked the training photos{more}."
     return Provenance(
-        data=f"{public_name(root)}: {len(data.train)} photos trained the model, and "
-        f"{len(data.validation)} {held} picked the checkpoint.",
-        command=shlex.join(words),
-        limits=["The validation photos picked the checkpoint, so their scores are optimistic."],
+        data=f"{public_name(root)}: {text}", command=shlex.join(words), limits=limits * picks_best
     )

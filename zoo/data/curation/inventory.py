@@ -16,12 +16,16 @@ from zoo.data.instances.instance_set import InstanceSet
 from zoo.data.layouts import WHOLE, Pair
 from zoo.data.mask_set import MaskSet
 from zoo.data.photos import find_photos
+from zoo.data.points.sparse_set import SparseSet
 from zoo.data.streams import Skipped, stream, tracked
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`taxa` counts instances, or is 1 for each class in a mask. A missing map has no `look`."""
+    """`taxa` counts instances or points, or is 1 for each class in a mask.
+
+    A missing map has no `look`.
+    """
 
     item: Any
     split: str
@@ -33,13 +37,13 @@ class Entry:
 class Inventory:
     """`data` is `None` for photos with no annotations."""
 
-    data: InstanceSet | MaskSet | None
+    data: InstanceSet | MaskSet | SparseSet | None
     entries: list[Entry]
     notes: list[str]
 
 
 def open_any(path: Path, skipped: Skipped, rename: Callable[[str], str]) -> Any:
-    """Instances where there are any, else masks, else `None`."""
+    """Instances where there are any, else masks or points, else `None`."""
     for instances in (True, False):
         source = DataSource(path, instances, MAP_FORMATS)
         if source.holds_truth:
@@ -49,7 +53,7 @@ def open_any(path: Path, skipped: Skipped, rename: Callable[[str], str]) -> Any:
 
 def take_inventory(path: Path, skipped: Skipped, rename: Callable[[str], str] = str) -> Inventory:
     data = open_any(path, skipped, rename)
-    notes = list(data.notes) if isinstance(data, InstanceSet) else []
+    notes = list(data.notes) if isinstance(data, InstanceSet | SparseSet) else []
     if data is None:
         photos = find_photos(path)
         items = [(WHOLE, Pair(name, photos.root / name, Path())) for name in photos.names]
@@ -62,6 +66,8 @@ def take_inventory(path: Path, skipped: Skipped, rename: Callable[[str], str] = 
             labels = data.truth(item, photo_shape(item.photo), names)
             present = np.flatnonzero(np.bincount(labels[labels >= 0]))
             return Counter(names[label] for label in present if not is_background(names[label]))
+        if isinstance(data, SparseSet):
+            return item.counts()
         regions = item.regions if data else []
         drawn = [region for region in regions if region.draw(item.shape)]
         if empty := len(regions) - len(drawn):

@@ -14,11 +14,20 @@ from zoo.data.curation.check import class_counts
 from zoo.data.curation.convert import format_named
 from zoo.data.curation.inventory import Entry, take_inventory
 from zoo.data.curation.looks import alike_pairs, grouped
-from zoo.data.curation.writing import FORMATS, put, write_instances, write_masks
+from zoo.data.curation.writing import (
+    FORMATS,
+    POINTS_LOSE,
+    put,
+    write_instances,
+    write_masks,
+    write_points,
+)
 from zoo.data.files import new_folder
+from zoo.data.instances.instance_set import InstanceSet
 from zoo.data.layouts import SPLIT_FOLDERS
 from zoo.data.mask_set import MaskSet
 from zoo.data.photo_names import PHOTO_COLUMNS, parts_of, without_known_suffix
+from zoo.data.points.sparse_set import SparseSet
 from zoo.data.streams import Skipped
 from zoo.data.tables import column_key, read_table, table_csv
 from zoo.registry.errors import BadFile, UnknownName, ZooError
@@ -103,7 +112,7 @@ def split_data(
     with new_folder(Path(out), path) as folder:
         inventory = take_inventory(path, skipped)
         data, entries = inventory.data, inventory.entries
-        if data is None or (to and isinstance(data, MaskSet)):
+        if data is None or (to and not isinstance(data, InstanceSet)):
             raise ZooError(f"{path} holds no {'instances to convert' if data else 'annotations'}.")
         pairs = alike_pairs([entry.look for entry in entries])
         members = grouped(
@@ -129,6 +138,8 @@ def split_data(
         lost: list[str] = []
         if isinstance(data, MaskSet):
             names = write_masks(folder, splits, find_class_file(entries[0].item.mask.parent))
+        elif isinstance(data, SparseSet):
+            names, lost = write_points(folder, splits), [POINTS_LOSE]
         else:
             same = data.format if data.format in FORMATS else "coco"
             names, lost = write_instances(folder, to or same, splits, data.classes)
@@ -142,8 +153,10 @@ def split_data(
             for number, each in numbered
         )
         put(folder / "split.csv", table_csv(rows))
-        if table.path:
+        if table.path and table.path not in taxa.label_sets_in(path):
             put(folder / taxa.FILE_NAME, table.path)
+        for label_set in taxa.label_sets_in(path):
+            put(folder / label_set.name, label_set)
     return {
         **{split: len(items) for split, items in splits.items()},
         "groups": len(members),

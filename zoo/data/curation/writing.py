@@ -18,7 +18,10 @@ from zoo.data.instances.shapes import Polygon, outlines, seamed
 from zoo.data.instances.yolo import yolo_rows
 from zoo.data.layouts import PHOTO_FOLDERS, WHOLE, Pair
 from zoo.data.photos import without_suffix
+from zoo.data.points.point_set import PointCount
+from zoo.data.stored_frame import StoredFrame
 from zoo.data.streams import tracked
+from zoo.data.tables import table_writer
 from zoo.registry.plain_yaml import as_yaml
 
 FORMATS = ("coco", "yolo", "labelme")
@@ -30,6 +33,7 @@ LOSSES = {
     "metadata": "maps lose their scale, date and working area: only TagLab has them",
     "empty": "shapes that cover no pixel are left out",
 }
+POINTS_LOSE = "points keep their place and label, but not an export's other columns"
 
 
 def placed(splits: Mapping[str, Sequence[Any]]) -> Iterator[tuple[str, str, Any]]:
@@ -137,4 +141,17 @@ def write_masks(
         put(folder / split / "masks" / (without_suffix(inner) + pair.mask.suffix), pair.mask)
     if class_file:
         put(folder / FILE_NAME, class_file)
+    return names
+
+
+def write_points(folder: Path, splits: Mapping[str, Sequence[PointCount]]) -> dict[Path, str]:
+    """One table in CoralNet's columns. A photo's folder is its split."""
+    names = {}
+    with table_writer(folder / "annotations.csv", ["Name", "Row", "Column", "Label"]) as write:
+        for _, name, count in placed(splits):
+            names[count.photo] = name
+            put(folder / name, count.photo)
+            stored = StoredFrame.of(count.photo).stored(count.xy + 0.5).astype(int)
+            for (x, y), label in zip(stored.tolist(), count.labels, strict=True):
+                write({"Name": name, "Row": y, "Column": x, "Label": label})
     return names

@@ -1,6 +1,8 @@
 """CoralNet's annotation export: a row for each point."""
 
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +24,7 @@ MAX_COORDINATE = 2**31 - 1
 
 @dataclass
 class Tally:
+    name: str
     first: Row
     labels: list[str] = field(default_factory=list)
     coordinates: list[int] = field(default_factory=list)
@@ -47,21 +50,40 @@ def coordinate(text: str) -> int:
     return number
 
 
+def point_rows(table: Table) -> Iterator[tuple[str, Row]]:
+    """Each point's row, with the name of its photo."""
+    name = table.first_of(NAME_COLUMNS) or ""
+    for row in table:
+        if row[name]:
+            yield row[name], row
+        elif any(row[axis][:1].isdigit() for axis in axes_of(table)):  # else a remark, or units
+            raise BadFile(table.path, f"line {row.line} names no photo. Fill in every row's Name.")
+
+
+def axes_of(table: Table) -> tuple[str, str]:
+    return table.first_of(X_COLUMNS) or "", "row"
+
+
+def read_positions(path: Path) -> dict[str, list[list[int]]]:
+    """Each photo's points as x and y, whether they are labelled or not."""
+    if not (table := path.is_file() and open_export(path)):
+        raise BadFile(path, "is not a table of points. It needs the columns Name, Row and Column.")
+    found, axes = defaultdict(list), axes_of(table)
+    for name, row in point_rows(table):
+        found[name].append([row.parsed(axis, coordinate) for axis in axes])
+    return found
+
+
 def read_coralnet(table: Table, skipped: Skipped) -> list[PointCount]:
     """A bad row costs its photo, whose cover would be wrong without it."""
-    name, label = table.first_of(NAME_COLUMNS) or "", table.first_of(LABEL_COLUMNS)
+    axes, label = axes_of(table), table.first_of(LABEL_COLUMNS)
     if label is None:
         raise BadFile(table.path, "has points but no column named Label or Label code.")
-    axes = (table.first_of(X_COLUMNS) or "", "row")
     by_key: dict[Parts, Tally] = {}
     by_name: dict[str, Tally] = {}
-    for row in table:
-        if not row[name]:
-            if not any(row[axis][:1].isdigit() for axis in axes):  # a remark, or a row of units
-                continue
-            raise BadFile(table.path, f"line {row.line} names no photo. Fill in every row's Name.")
-        if (tally := by_name.get(row[name])) is None:
-            tally = by_name[row[name]] = by_key.setdefault(parts_of(row[name]), Tally(row))
+    for name, row in point_rows(table):
+        if (tally := by_name.get(name)) is None:
+            tally = by_name[name] = by_key.setdefault(parts_of(name), Tally(name, row))
         try:
             xy = [row.parsed(axis, coordinate) for axis in axes]
         except BadFile as error:
@@ -76,7 +98,7 @@ def read_coralnet(table: Table, skipped: Skipped) -> list[PointCount]:
             tally.coordinates += xy
     found = []
     for tally in by_key.values():
-        photo = tally.first[name].replace("\\", "/")
+        photo = tally.name.replace("\\", "/")
         if tally.fault:
             skipped.add(BadFile(table.path, f"{photo} is left out: {tally.fault.reason}"))
             continue

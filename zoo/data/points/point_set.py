@@ -49,13 +49,7 @@ class PointCount:
 
     def placed(self, photo: Path, frame: StoredFrame) -> "PointCount":
         """The same points, moved from the photo as it is stored onto the upright one."""
-        if len(outside := self.xy[(self.xy >= (frame.width, frame.height)).any(1)]):
-            raise BadFile(
-                photo,
-                f"is {frame.width}x{frame.height}, but has a point at column {outside[0, 0]}, "
-                f"row {outside[0, 1]}. It may be a reduced copy.",
-            )
-        xy = frame.upright(self.xy + 0.5).astype(np.int32)
+        xy = frame.upright_pixels(self.xy, photo)
         return replace(self, xy=xy, photo=photo, shape=frame.shape, absent="")
 
 

@@ -1,0 +1,121 @@
+"""Ablations, degraded copies and the paper's table."""
+
+import csv
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+import zoo
+from zoo.data.decode import Photo
+from zoo.predict.enhance import degrader
+from zoo.train.comparison import settings_by_recipe
+from zoo_augment.colour import Murk
+from zoo_augment.geometry import Zoom
+from zoo_augment.paste import Paste
+
+TOY = ["backbone=test_vit3", "pretrained=false", "size=64", "epochs=1", "epoch_photos=1"]
+
+
+@pytest.mark.parametrize(
+    ("table", "folders", "paper"),
+    [("MAS3K", ("Image", "Mask"), "0.7670"), ("rmas", ("img", "label"), "0.7420")],
+)
+def test_one_command_sets_both_recipes_beside_the_paper(reef, cli, tmp_path, table, folders, paper):
+    data, out = tmp_path / "data", tmp_path / "out"
+    for split in ("train", "test"):
+        for ours, theirs in zip(("images", "masks"), folders, strict=True):
+            shutil.copytree(reef / split / ours, data / split / theirs)
+    flags = [word for each in TOY for word in ("--set", each)]
+    found = cli(
+        "compare",
+        "apgnet",
+        "apgnet-dino",
+        "--data",
+        data,
+        "--out",
+        out,
+        "--published",
+        table,
+        *flags,
+    )
+    lines = {
+        line.split("  ")[1]: line.split() for line in found.out.splitlines() if line[:2] == "  "
+    }
+    assert lines["APGNet"][1] == paper
+    assert "follow MASNet's" in found.out
+    assert "and this scored 8, so the rows do not compare" in found.out
+    with (out / "published.csv").open() as file:
+        rows = {row["method"]: row for row in csv.DictReader(file)}
+    direct = zoo.evaluate(out / "2-apgnet-dino/seed-0", data, protocol="benchmark")
+    assert float(rows["apgnet-dino (measured)"]["e_mean"]) == pytest.approx(direct["e_mean"])
+    assert len(rows) == 18
+
+
+def test_a_degraded_copy_is_scored_beside_the_clean_one(model_folder, reef, tmp_path):
+    result = zoo.compare([model_folder], reef, tmp_path, degrade="murk")
+    clean, murky = (
+        each["models"][str(model_folder)]["by_seed"][0] for each in (result, result["degraded"])
+    )
+    assert clean == zoo.evaluate(model_folder, reef)["iou"]
+    assert murky == zoo.evaluate(model_folder, reef, degrade="murk")["iou"] < clean - 0.05
+    assert (tmp_path / "degraded-comparison.csv").is_file()
+
+
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [
+        ({"degrade": "hflip"}, "moves pixels"),
+        ({"published": "mas3"}, "mas3k"),
+        ({"protocol": "bench"}, "benchmark"),
+        ({"settings": {"unit.width": 8}}, "unit"),
+    ],
+)
+def test_a_typing_error_shows_before_any_training(reef, tmp_path, options, says):
+    with pytest.raises(zoo.ZooError, match=says):
+        zoo.compare(["demo"], reef, tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_option_goes_to_the_recipes_that_have_its_part():
+    found = settings_by_recipe(["apgnet", "baseline-unet"], {"unet.width": 8, "epochs": 2})
+    assert found == {"apgnet": {"epochs": 2}, "baseline-unet": {"unet.width": 8, "epochs": 2}}
+
+
+def test_a_photos_name_decides_how_it_is_degraded():
+    photo, state = Photo(np.full((8, 8, 3), 200, np.uint8), (8, 8)), torch.get_rng_state()
+    first, again, other = (degrader("murk")(name, photo).pixels for name in "aab")
+    assert (first == again).all()
+    assert (first != other).any()
+    assert torch.get_rng_state().equal(state)
+
+
+def test_murk_follows_beer_and_lambert():
+    images = torch.tensor([0.0, 1.0]).expand(1, 3, 1, 2)
+    contrast = Murk(metres=(3, 3)).recolour(images).diff().flatten()
+    assert contrast.tolist() == pytest.approx(np.exp(-3 * np.array(Murk.ATTENUATION)), abs=1e-6)
+
+
+def one_square(count):
+    labels = torch.zeros(count, 64, 64, dtype=torch.int16)
+    labels[::2, 4:20, 44:60] = 1
+    return zoo.Batch(labels[:, None].float().repeat(1, 3, 1, 1), labels)
+
+
+def test_focus_puts_a_small_window_on_the_object():
+    torch.manual_seed(0)
+    found = [
+        (Zoom((1, 1), crop=0.25, focus=focus)(one_square(80)).labels[::2] > 0).any((1, 2)).sum()
+        for focus in (0, 1)
+    ]
+    assert found[0] < 20
+    assert found[1] == 40
+
+
+def test_pasted_objects_bring_their_labels():
+    torch.manual_seed(0)
+    batch = Paste(scale=(0.7, 0.9), blend=0, p=1)(one_square(16))
+    marked, bright = batch.labels[1::2] > 0, batch.images[1::2, 0] > 0.5
+    assert marked.sum() > 200
+    assert (marked & bright).sum() / (marked | bright).sum() > 0.9

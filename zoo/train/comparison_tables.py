@@ -1,0 +1,96 @@
+"""What a comparison reports: intervals, differences, a paper's table, and their files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from zoo.data.class_names import name_key
+from zoo.data.outputs import output_folder
+from zoo.data.tables import table_csv
+from zoo.metrics.intervals import bootstrap
+from zoo.metrics.reports import comparison_png
+from zoo.registry.errors import UnknownName, ZooError
+from zoo.registry.plugins import installed
+from zoo.train.evaluate import Evaluation
+
+
+def summarise(results: dict[str, list[Evaluation]], facts: dict[str, Any]) -> dict[str, Any]:
+    first = next(iter(results.values()))[0]
+    for name, (each, *_) in results.items():
+        if set(map(name_key, each.scores["classes"])) != set(
+            map(name_key, first.scores["classes"])
+        ):
+            raise ZooError(
+                f"{name} has other classes than {next(iter(results))}, so their scores do not "
+                "compare. Score both at one --level."
+            )
+    photos = [
+        photo
+        for photo in first.rows
+        if all(photo in one.rows for each in results.values() for one in each)
+    ]
+    scoring = {
+        name: [one.scorer.reweighted([one.rows[photo] for photo in photos]) for one in each]
+        for name, each in results.items()
+    }
+    scores, differences = bootstrap(scoring, len(photos))
+    key = next(iter(next(iter(scores.values()))))
+    models = {
+        name: {"scores": scores[name], "by_seed": [one.scores[key] for one in each], **facts[name]}
+        for name, each in results.items()
+    }
+    return {"images": len(photos), "score": key, "models": models, "differences": differences}
+
+
+def published_table(name: str) -> dict[str, Any]:
+    tables = installed().published
+    if name.casefold() not in tables:
+        raise UnknownName("published table", name, tables)
+    return dict(tables[name.casefold()])
+
+
+def beside_published(table: dict[str, Any], result: dict[str, Any]) -> dict[str, Any]:
+    """The paper's rows as it prints them, and then the measured ones."""
+    columns = table.pop("columns")
+    rows = {name: dict(zip(columns, row, strict=True)) for name, row in table.pop("rows").items()}
+    for name, each in result["models"].items():
+        if not set(columns) <= each["scores"].keys():
+            raise ZooError(f"{table['source']} scores segmenters of one class, and {name} is none.")
+        rows[f"{name} (measured)"] = {key: one["mean"] for key, one in each["scores"].items()}
+    notes = list(table["notes"])
+    if result["images"] != table["images"]:
+        notes.append(
+            f"The paper scores {table['images']} photos and this scored {result['images']}, "
+            "so the rows do not compare."
+        )
+    return {**table, "notes": notes, "rows": rows}
+
+
+def comparison_files(result: dict[str, Any]) -> dict[str, bytes]:
+    rows = []
+    for name, each in result["models"].items():
+        scores = {
+            key if part == "mean" else f"{key}_{part}": value
+            for key, bounds in each["scores"].items()
+            for part, value in bounds.items()
+        }
+        facts = {key: value for key, value in each.items() if key not in ("scores", "by_seed")}
+        rows.append({"model": name, "seeds": len(each["by_seed"]), **scores, **facts})
+    return {
+        "comparison.csv": table_csv(rows),
+        "differences.csv": table_csv(result["differences"]),
+        "comparison.png": comparison_png(result["models"], result["score"]),
+    }
+
+
+def write_comparison(out: Path, data: Path, result: dict[str, Any]) -> None:
+    files = {"comparison.json": json.dumps(result, indent=2).encode(), **comparison_files(result)}
+    if "degraded" in result:
+        degraded = comparison_files(result["degraded"])
+        files |= {f"degraded-{name}": content for name, content in degraded.items()}
+    if "published" in result:
+        rows = result["published"]["rows"].items()
+        files["published.csv"] = table_csv({"method": name, **row} for name, row in rows)
+    with output_folder(out) as folder:
+        for name, content in files.items():
+            folder.write(name, data, content)
