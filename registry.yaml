@@ -132,10 +132,11 @@ recipes:
       vit_small_patch14_dinov2.lvd142m: {tune: lora, blocks: 6}
       erf: {width: [16, 32, 64, 64]}
       apg: {reduction: 2}
-      zoom: {crop: 0.571, scale: [0.6, 1.3], focus: 0.6}
+      zoom: {crop: 0.444, scale: [0.55, 1.25], focus: 0.6}
+      paste: {p: 0.25}
       structure: {edge_weight: 1.5, smoothing: 100}
-    size: 448
-    augmentations: [zoom, hflip, color_jitter]
+    size: 576
+    augmentations: [zoom, paste, hflip, color_jitter]
     losses: [structure]
     learning_rate: 2.5e-3
     backbone_rate: 0.3
@@ -167,22 +168,23 @@ recipes:
     epochs: 50
 
   reef-points:
-    summary: Dense cover from CoralNet or CPCe points, on DINOv2-S.
-    model: vit_small_patch14_dinov2.lvd142m+linear
+    summary: Dense cover from CoralNet or CPCe points, on a frozen DINOv2-S.
+    model: vit_small_patch14_dinov2.lvd142m+context
     options:
-      vit_small_patch14_dinov2.lvd142m: {tune: frozen, window: 256}
-      zoom: {crop: 0.25, scale: [0.8, 1.3], aspect: 1.15, degrees: 180}
-      color_jitter: {brightness: 0.2, contrast: 0.2, saturation: 0.15, cast: 0.05}
+      vit_small_patch14_dinov2.lvd142m: {tune: frozen, window: 176, cell: 11}
+      zoom: {crop: 0.172, scale: [0.85, 1.15], aspect: 1.1, degrees: 180, focus: 0.9}
+      color_jitter: {brightness: 0.15, contrast: 0.15, saturation: 0.1, cast: 0.03, p: 0.5}
       cross_entropy: {balance: 0.3}
     size: 1024
     augmentations: [zoom, hflip, color_jitter]
     losses: [cross_entropy]
-    learning_rate: 1.0e-3
-    backbone_rate: 0.5
+    learning_rate: 2.0e-3
+    backbone_rate: 0.25
     weight_decay: 0.05
     batch_size: 8
     epochs: 10
-    epoch_photos: 1000
+    epoch_photos: 4000
+    validation_share: 0.05
     keep: last
 
   coral-yolov8x:

@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 import zoo
-from zoo.train.evaluate import evaluation
+from zoo.train.evaluate import evaluation, intervals
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 
@@ -50,6 +50,10 @@ def ship(name: str, suim: Path, runs: list[str]) -> None:
     unseen = [row for photo, row in found.rows.items() if photo not in leaked]
     scores = {
         "suim/val": numbers(found.scores),
+        "its 95% interval": {
+            key: f"{each['low']:.4f} to {each['high']:.4f}"
+            for key, each in intervals(found.scorer, list(found.rows.values())).items()
+        },
         "without near-duplicates of train": numbers(found.scorer.summary(unseen)),
     }
     data = f"{card.pop('data')} {model.provenance.data}"

@@ -1,4 +1,4 @@
-"""The parts of APGNet, the Adaptive Prior-Guided Network for camouflaged marine animals."""
+"""The parts of APGNet, for camouflaged marine animals, and plainer ones to put in their place."""
 
 import zoo
 
@@ -7,6 +7,7 @@ PARTS = [
     ("decoder", "mpd", "mpd:MPD", "Multi-scale progressive decoder."),
     ("decoder", "linear", "linear:Linear", "A 1x1 classifier on each level, summed."),
     ("decoder", "unet", "unet:UNet", "The U-Net decoder, a baseline to compare with."),
+    ("decoder", "context", "context:Context", "Few weights and smooth maps, for point labels."),
     ("guidance", "apg", "apg:APG", "Refines any decoder with position and boundary priors."),
     ("loss", "structure", "losses:Structure", "Edge-weighted cross-entropy and IoU on every map."),
     ("loss", "cross_entropy", "cross_entropy:CrossEntropy", "On labelled pixels, such as points."),

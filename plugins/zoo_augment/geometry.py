@@ -67,7 +67,9 @@ class Rotate(Augmentation):
 
 def spot_on_object(labels: Tensor) -> tuple[Tensor, Tensor]:
     """A random pixel of each photo's objects, as x and y from -1 to 1, and whether it has any."""
-    marked = labels[:, ::4, ::4] > 0
+    known, marked = (labels[:, ::4, ::4] > floor for floor in (zoo.UNLABELLED, 0))
+    # Where only points are labelled, any of them will do, or the first class would be seen less.
+    marked |= known & (known.float().mean((1, 2), keepdim=True) < 0.1)
     height, width = marked.shape[1:]
     chosen = (torch.rand(marked.shape, device=labels.device) * marked).flatten(1).argmax(1)
     spot = torch.stack([(chosen % width) / width, (chosen // width) / height], dim=1)
@@ -79,7 +81,7 @@ class Zoom(Augmentation):
 
     The output's sides are `crop` times the input's. A smaller crop makes a step cheaper while
     objects keep the size that they have at prediction. `focus` is the share of windows that are
-    placed on an object, where a photo has one.
+    placed on an object or a labelled point, where a photo has one.
     """
 
     moves_pixels = True

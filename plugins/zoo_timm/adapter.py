@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 STRIDES = [4, 8, 16, 32]
-# The side of the input that one token stands for, whatever the transformer's own patch size.
+# The stride of the level that the last block gives, whatever the transformer's own patch size.
 CELL = 16
 
 

@@ -60,7 +60,7 @@ class TimmBackbone(nn.Module):
     timm's weights train: a pretrained plain transformer takes `lora` of `rank`, and others `whole`.
     With `blocks`, only that many of a plain transformer's last blocks are tuned, which is faster.
     With `window`, it reads a larger input in windows of about that many pixels, so that its time
-    grows with the area and not with the area's square.
+    grows with the area and not with the area's square. A token stands for `cell` pixels a side.
     """
 
     def __init__(
@@ -72,6 +72,7 @@ class TimmBackbone(nn.Module):
         rank: Annotated[int, Field(ge=1, le=256)] = 8,
         blocks: Annotated[int, Field(ge=1)] | None = None,
         window: Annotated[int, Field(ge=64)] | None = None,
+        cell: Annotated[int, Field(ge=4, le=64)] = CELL,
     ) -> None:
         super().__init__()
         self.body, plain, fixed = create(name, pretrained, drop_path)
@@ -83,14 +84,14 @@ class TimmBackbone(nn.Module):
             stages = self.body.feature_info
             self.adapter = Adapter(stages[-1]["num_chs"])
             self.channels, self.strides = self.adapter.channels, STRIDES
-            self.cell, self.patch = CELL, stages[-1]["reduction"]
+            self.cell, self.patch = cell, stages[-1]["reduction"]
             self.taps = [max(len(stages) * (level + 1) // LEVELS - 1, 0) for level in range(LEVELS)]
         else:
             self.channels = self.body.feature_info.channels()[-LEVELS:]
             self.strides = self.body.feature_info.reduction()[-LEVELS:]
             self.cell = self.patch = self.strides[-1]
-        if (blocks or window) and not plain:
-            raise ValueError("blocks and window are options of plain transformers only")
+        if (blocks or window or cell != CELL) and not plain:
+            raise ValueError("blocks, window and cell are options of plain transformers only")
         self.window = window
         self.tune = tune or ("lora" if plain else "whole")
         tuned = self.body.blocks[-(blocks or 0) :] if plain else self.body

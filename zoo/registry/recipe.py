@@ -50,6 +50,7 @@ class Recipe(BaseModel):
     second_view: Names = []
     second_view_share: float = Field(1.0, gt=0, le=1)
     losses: Names = []
+    teacher_size: int | None = Field(None, ge=64, le=4096)
     teacher_weight: float = Field(2.0, ge=0)
     hint_weight: float = Field(4.0, ge=0)
     optimizer: Literal["adamw", "adam", "nadam", "sgd"] = "adamw"

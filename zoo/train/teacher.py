@@ -87,7 +87,8 @@ class Distillation(nn.Module):
         super().__init__()
         # In a tuple it is no submodule, so that checkpoints and the optimiser leave it out.
         self.held = (teacher.eval(),)
-        self.recipe, self.scale = student.recipe, teacher.preprocessing.size / student.recipe.size
+        self.recipe = student.recipe
+        self.scale = (self.recipe.teacher_size or teacher.preprocessing.size) / self.recipe.size
         self.register_buffer("table", class_table(teacher.classes, student.classes), False)
         self.first = hint_level(student)
         width = backbone_of(teacher).channels[hint_level(teacher)]
@@ -98,7 +99,7 @@ class Distillation(nn.Module):
     def lesson(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The teacher's probabilities of the student's classes, and its standardised features."""
         teacher, shape = self.held[0].to(images.device), images.shape[-2:]
-        own_shape = [round(side * self.scale) for side in shape]
+        own_shape = [16 * max(round(side * self.scale / 16), 2) for side in shape]
         with backbone_features(teacher) as features:
             logits = teacher(F.interpolate(images, own_shape, mode="bilinear", antialias=True))
         found = probabilities(F.interpolate(logits["final"].float(), shape, mode="bilinear"))
