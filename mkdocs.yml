@@ -56,6 +56,8 @@ nav:
       - recipes/apgnet-mas3k.md
       - recipes/coral-study.md
       - recipes/fine-tune.md
+      - recipes/distil.md
+      - recipes/points.md
       - recipes/share-weights.md
       - recipes/several-gpus.md
       - recipes/export.md
@@ -73,6 +75,8 @@ nav:
       - review.md
   - Methods:
       - apgnet.md
+      - foundation.md
+      - points.md
       - yolo.md
       - mmsegmentation.md
   - Reference:

@@ -197,7 +197,9 @@ def test_an_exported_segmenter_predicts_as_its_model(
     assert open_runtime(file, 1).config.sha256 != open_runtime(model_folder, 1).config.sha256
     content = file.read_bytes()
     assert b"site-packages" not in content and b"zoo_apgnet/" not in content
-    assert "already exists" in cli("export", model_folder, "--out", file).err
+    assert "already exists" in cli("export", "apgnet-lite.fish", "--out", file).err
+    assert cli("export", model_folder, "--out", file).code == 0
+    assert file.read_bytes() == content
     assert "only predicts" in cli("push", file, "lab/reef").err
     damaged = file if name.endswith("onnx") else file.with_suffix(".bin")
     flipped = bytearray(damaged.read_bytes())

@@ -15,7 +15,7 @@ import zoo
 from zoo_timm.adapter import CELL, STRIDES, Adapter
 from zoo_timm.lora import add_lora
 
-LEVELS = len(STRIDES)
+LEVELS, MAX_TOKENS = len(STRIDES), 128**2
 
 
 def is_plain(outline: Any) -> bool:
@@ -114,6 +114,11 @@ class TimmBackbone(nn.Module):
         shape = [int(side) for side in images.shape[-2:]]
         down, across = (max(round(side / (self.window or side)), 1) for side in shape)
         height, width = self.fitting([shape[0] / down, shape[1] / across])
+        if height * width > MAX_TOKENS * self.patch**2:
+            raise zoo.ZooError(
+                f"A transformer reads up to {MAX_TOKENS:,} tokens at once, and an input of "
+                f"{shape[1]}x{shape[0]} has more. Give it the option window, or a smaller size."
+            )
         images = F.interpolate(images, (down * height, across * width), mode="bilinear")
         windows = images.reshape(-1, 3, down, height, across, width).permute(0, 2, 4, 1, 3, 5)
         taps = sorted(set(self.taps))

@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from zoo.registry.errors import BadFile, UnknownName
+from zoo.registry.limits import read_within_limit
 
 FILE_NAME = "classes.txt"
 BACKGROUND = "background"
@@ -40,7 +41,7 @@ def find_class_file(masks: Path) -> Path | None:
 def read_class_file(path: Path) -> tuple[list[str], list[int]]:
     """One name a line, in index order. For colour-coded masks: `fish #ffff00`."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = read_within_limit(path, "list of classes").decode("utf-8-sig")
     except UnicodeDecodeError:
         raise BadFile(path, "is not UTF-8 text. Save it again as UTF-8.") from None
     lines = [line.strip() for line in text.splitlines() if line.strip()]

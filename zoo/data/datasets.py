@@ -48,7 +48,7 @@ class DataSource:
     ) -> None:
         self.path, self.wants_instances = Path(path), instances
         self.without_photos, self.taxonomy = without_photos, taxonomy
-        self.point_problems = Skipped(quiet=True)
+        self.point_problems = Skipped()
         if not self.path.exists():
             raise ZooError(f"The data set {path} does not exist. Check the path.")
 
@@ -118,8 +118,7 @@ class DataSource:
         """Opening every split also names the files that belong to none."""
         present = [split for split in self.splits if split in splits]
         if self.points is not None:
-            for problem in self.point_problems:
-                skipped.add(problem)
+            skipped.extend(self.point_problems)
             if WHOLE not in present and "train" in present:
                 for count in self.points.photos:
                     if split_of(count) == WHOLE:

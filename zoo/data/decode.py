@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from zoo.data.opencv import cv2
 from zoo.registry.errors import BadFile, first_line
+from zoo.registry.limits import read_within_limit
 
 # Pillow can open far more, some of it by starting other programs.
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
@@ -79,7 +80,8 @@ def jpeg_pixels(path: Path, image: Image.Image, reduction: int) -> np.ndarray:
     width, height = (-(-side // reduction) for side in image.size)
     if image.mode != "CMYK":
         try:
-            return simplejpeg.decode_jpeg(path.read_bytes(), min_width=width, min_height=height)
+            content = read_within_limit(path, "photo")
+            return simplejpeg.decode_jpeg(content, min_width=width, min_height=height)
         except ValueError as error:
             # Its other complaints, such as stray bytes between segments, are common and harmless.
             if CUT_OFF in str(error).lower():

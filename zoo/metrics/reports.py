@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from zoo.data.outputs import output_folder
+from zoo.data.privacy import without_paths
 from zoo.data.tables import table_csv
 from zoo.metrics.instances import RECALLS, InstanceScorer, Ranking
 from zoo.metrics.points import PointScorer
@@ -77,7 +78,7 @@ def confusion_files(
 def write_reports(
     out: Path, data: Path, scores: dict[str, Any], scorer: Any, rows: Sequence[Any]
 ) -> None:
-    files = {"scores.json": json.dumps(scores, indent=2).encode()}
+    files = {"scores.json": json.dumps(without_paths(scores, [data]), indent=2).encode()}
     if "class_iou" in scores:
         by_class = scores["class_iou"].items()
         files["per_class.csv"] = table_csv({"taxon": name, "iou": iou} for name, iou in by_class)

@@ -20,6 +20,7 @@ from zoo.data.streams import Skipped, tracked
 from zoo.metrics.instances import InstanceScorer
 from zoo.metrics.matching import match
 from zoo.registry.errors import BadFile, ZooError, parsing_fault
+from zoo.registry.limits import read_within_limit
 
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
@@ -88,11 +89,11 @@ def instances_of(
 def read_predictions(path: Path, truth: Path) -> tuple[dict[str, list[Any]], dict[str, str]]:
     """Rows by photo name, and class names by id. A bare list of results uses the truth's ids."""
     try:
-        fields = json.loads(path.read_bytes())
+        fields = json.loads(read_within_limit(path, "JSON file"))
         if isinstance(fields, list):
             if truth.suffix.lower() != ".json":
                 raise ZooError(f"{path} has ids and no names. Give the COCO file that they are of.")
-            fields = json.loads(truth.read_bytes()) | {"annotations": fields}
+            fields = json.loads(read_within_limit(truth, "JSON file")) | {"annotations": fields}
         names = {str(each["id"]): each["file_name"] for each in fields["images"]}
         rows: dict[str, list[Any]] = {name: [] for name in names.values()}
         for row in fields["annotations"]:

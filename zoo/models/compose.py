@@ -6,6 +6,7 @@ from typing import Any
 
 from zoo.data.class_names import MAX_CLASSES, name_key
 from zoo.data.legend import UNNAMED
+from zoo.models.budget import MAX_WEIGHTS, weight_budget
 from zoo.models.detector import Detector
 from zoo.models.model import Model
 from zoo.models.segmenter import Segmenter
@@ -16,7 +17,8 @@ from zoo.registry.recipe import Recipe, resolve_recipe
 def build(recipe: Recipe, classes: list[str], pretrained: bool) -> Model:
     if not 0 < len(set(map(name_key, classes))) == len(classes) <= MAX_CLASSES:
         raise ZooError(f"A model needs 1 to {MAX_CLASSES} classes of different names: {classes}.")
-    return (Detector if recipe.detects else Segmenter)(recipe, classes, pretrained)
+    with weight_budget(MAX_WEIGHTS, "Check its parts' options."):
+        return (Detector if recipe.detects else Segmenter)(recipe, classes, pretrained)
 
 
 def compose(

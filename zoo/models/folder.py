@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from zoo.models.config import FORMAT_VERSION, ModelConfig
 from zoo.registry.errors import UnknownName, ZooError
+from zoo.registry.limits import read_within_limit
 from zoo.registry.plugins import SCRIPT, installed
 from zoo.registry.recipe import explain
 from zoo.registry.table import Weights
@@ -72,7 +73,7 @@ def parse_versioned(text: str | bytes, source: object, newest: int) -> dict[str,
 
 
 def read_versioned(path: Path, newest: int) -> dict[str, Any]:
-    return parse_versioned(path.read_bytes(), path, newest)
+    return parse_versioned(read_within_limit(path, "model config"), path, newest)
 
 
 def parse_config(text: str | bytes, source: object) -> ModelConfig:
@@ -90,7 +91,7 @@ def read_config(folder: Path) -> ModelConfig:
     for name in (CONFIG, WEIGHTS):
         if not (folder / name).is_file():
             raise ZooError(f"{folder} is not a model folder: it has no {name}.")
-    return parse_config((folder / CONFIG).read_bytes(), folder / CONFIG)
+    return parse_config(read_within_limit(folder / CONFIG, "model config"), folder / CONFIG)
 
 
 def read_weights(folder: Path, config: ModelConfig) -> bytes:

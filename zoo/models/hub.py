@@ -2,12 +2,14 @@
 
 import logging
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
 
 from zoo.data.files import new_folder, sha256_of
+from zoo.models.config import ModelConfig
 from zoo.models.folder import (
     CONFIG,
     HUB_PREFIX,
@@ -20,6 +22,7 @@ from zoo.models.folder import (
 from zoo.models.hub_errors import explained
 from zoo.models.saving import write_folder
 from zoo.registry.errors import ZooError
+from zoo.registry.limits import read_within_limit
 
 log = logging.getLogger(__name__)
 REFERENCE = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+)(@(?P<revision>[\w-]+([./][\w-]+)*))?")
@@ -49,7 +52,7 @@ def download(repository: str, commit: str, pinned: str, again: bool) -> Path | N
     # The config first: it says whether the weights are worth fetching.
     config_file = Path(hf_hub_download(repository, CONFIG, **options))
     try:
-        config = parse_config(config_file.read_bytes(), f"{name}/{CONFIG}")
+        config = parse_config(read_within_limit(config_file, "model config"), f"{name}/{CONFIG}")
     except ZooError:
         if again:
             raise
@@ -88,6 +91,13 @@ def fetch(reference: str, pinned: str = "") -> Path:
     return folder
 
 
+def holds(folder: Path, config: ModelConfig) -> bool:
+    """Whether an earlier pull finished, though it may not have lived to say so."""
+    with suppress(ZooError):
+        return read_config(folder) == config and sha256_of(folder / WEIGHTS) == config.sha256
+    return False
+
+
 def pull(reference: str, out: str | Path | None = None) -> dict[str, Any]:
     """Fetch `hf:owner/repo[@revision]` or catalogue weights, so that they load with no network.
 
@@ -96,7 +106,7 @@ def pull(reference: str, out: str | Path | None = None) -> dict[str, Any]:
     folder = fetch(reference) if "/" in reference else locate(reference)
     config = read_config(folder)
     revision = folder.name if COMMIT.fullmatch(folder.name) else None
-    if out is not None:
+    if out is not None and not holds(Path(out), config):
         with new_folder(Path(out)) as draft:
             write_folder(draft, (folder / WEIGHTS).read_bytes(), config)
     return {

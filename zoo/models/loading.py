@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from zoo.models.model import Model
 
 ModelLike = Union["Model", str, Path]
+# For layers that a part builds and then drops, such as a backbone's classifier.
+SPARE_WEIGHTS = 10**8
 
 
 def folder_of(model: ModelLike | None) -> Path | None:
@@ -35,9 +37,12 @@ def restore(folder: Path) -> "Model":
     from safetensors import SafetensorError
     from safetensors.torch import load as load_tensors
 
+    from zoo.models.budget import weight_budget
     from zoo.models.compose import build
 
-    with torch.random.fork_rng(devices=[]):  # loading must not shift a caller's random numbers
+    budget = weight_budget(len(weights) + SPARE_WEIGHTS, f"{folder / WEIGHTS} holds far fewer.")
+    # Loading must not shift a caller's random numbers.
+    with budget, torch.random.fork_rng(devices=[]):
         model = build(config.recipe, config.classes, pretrained=False)
     try:
         model.load_state_dict(load_tensors(weights))

@@ -1,9 +1,11 @@
 """Writes a model as ONNX or OpenVINO, and checks the file against torch."""
 
+import filecmp
 import logging
 import os
 import tempfile
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from zoo.models.loading import ModelLike
 from zoo.predict.choice import open_runtime
 from zoo.predict.conversion import EXACT_TOLERANCE, differences, noise, to_openvino
 from zoo.predict.eager import TorchRuntime
-from zoo.predict.exported import CHECKSUM_KEY, CONFIG_KEY, INPUT, MAPS, UNSEALED, seal
+from zoo.predict.exported import CHECKSUM_KEY, CONFIG_KEY, INPUT, MAPS, UNSEALED, read_export, seal
 from zoo.predict.openvino_library import openvino
 from zoo.predict.runtime import Arrays
 from zoo.registry.errors import UnknownName, ZooError, first_line
@@ -34,11 +36,17 @@ def metadata(eager: TorchRuntime) -> dict[str, str]:
     return {CONFIG_KEY: eager.config.model_dump_json(), CHECKSUM_KEY: UNSEALED}
 
 
+def onnx_runtime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # its native code reads this as it loads
+    with needs_extra("onnx"):
+        import onnxruntime
+    return onnxruntime
+
+
 def write_onnx(eager: TorchRuntime, pixels: np.ndarray, path: Path) -> None:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    onnx_runtime()
     with needs_extra("onnx"):
         import onnx
-        import onnxruntime  # noqa: F401
         from onnxscript.optimizer import optimize_ir
     for chatty in ("torch.onnx", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
@@ -63,9 +71,7 @@ def write_onnx(eager: TorchRuntime, pixels: np.ndarray, path: Path) -> None:
 
 
 def run_onnx(path: Path, pixels: np.ndarray) -> Arrays:
-    import onnxruntime
-
-    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    session = onnx_runtime().InferenceSession(path, providers=["CPUExecutionProvider"])
     return session.run(None, {INPUT: pixels})
 
 
@@ -108,25 +114,20 @@ def destination(model: ModelLike, out: str | Path | None, to: str | None) -> Pat
     return Path(out or "", f"{name or 'model'}{suffix}")
 
 
-def export(
-    model: ModelLike, out: str | Path | None = None, to: str | None = None
-) -> dict[str, Any]:
-    """Write `model` as `onnx` or `openvino`, with its classes and preprocessing inside.
+def taken(path: Path) -> ZooError:
+    return ZooError(f"{path} already exists. Move it, or choose another name with --out.")
 
-    `out` is a new `.onnx` or `.xml` file, or a folder for it. It appears only if it gives torch's
-    numbers, and `difference` says how closely.
-    """
-    if is_export(model):
-        raise ZooError(f"{model} is an export already. Give the model folder that it came from.")
-    path = destination(model, out, to)
+
+def is_export_of(eager: TorchRuntime, path: Path) -> bool:
+    """Whether an earlier export finished, though it may not have lived to say so."""
+    with suppress(ZooError):
+        stated = read_export(path)[1]
+        return stated.model_copy(update={"sha256": eager.config.sha256}) == eager.config
+    return False
+
+
+def write_checked(eager: TorchRuntime, probe: np.ndarray, path: Path) -> float:
     is_onnx = path.suffix == ".onnx"
-    files = [path] if is_onnx else [path.with_suffix(".bin"), path]
-    if taken := [file for file in files if file.exists()]:
-        raise ZooError(f"{taken[-1]} already exists. Move it, or choose another name with --out.")
-    eager = open_runtime(model, 1, "cpu", confidence=0, max_detections=10, runtime="torch")
-    assert isinstance(eager, TorchRuntime)
-    shape = eager.preprocessing.frame((1, 1)).outer
-    probe = draw_colonies(1, shape)[0][None]
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as holder:
         draft = Path(holder, path.name)
@@ -144,11 +145,38 @@ def export(
                 f"The export of {eager.recipe.model} differs from torch by {difference:.2g}, so it "
                 "was not kept. A part that is random, or branches on pixel values, does this."
             )
-        for file in files:
+        for file in [path] if is_onnx else [path.with_suffix(".bin"), path]:
+            # A kill between the two leaves the very weights that are about to be written.
+            if file.exists() and not filecmp.cmp(file, Path(holder, file.name), shallow=False):
+                raise taken(file)
             Path(holder, file.name).replace(file)
+    return difference
+
+
+def export(
+    model: ModelLike, out: str | Path | None = None, to: str | None = None
+) -> dict[str, Any]:
+    """Write `model` as `onnx` or `openvino`, with its classes and preprocessing inside.
+
+    `out` is a new `.onnx` or `.xml` file, or a folder for it. It appears only if it gives torch's
+    numbers, and `difference` says how closely. The same export, if it is there, is checked again.
+    """
+    if is_export(model):
+        raise ZooError(f"{model} is an export already. Give the model folder that it came from.")
+    path = destination(model, out, to)
+    eager = open_runtime(model, 1, "cpu", confidence=0, max_detections=10, runtime="torch")
+    assert isinstance(eager, TorchRuntime)
+    shape = eager.preprocessing.frame((1, 1)).outer
+    probe = draw_colonies(1, shape)[0][None]
+    if not path.exists():
+        difference = write_checked(eager, probe, path)
+    elif not is_export_of(eager, path) or (
+        (difference := largest_difference(eager, path, probe)) > EXACT_TOLERANCE
+    ):
+        raise taken(path)
     return {
         "out": str(path),
-        "format": "onnx" if is_onnx else "openvino",
+        "format": "onnx" if path.suffix == ".onnx" else "openvino",
         "classes": eager.classes,
         "input": [1, *shape, 3],
         "difference": difference,

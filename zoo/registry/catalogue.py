@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from zoo.registry.plain_yaml import parse_yaml
+from zoo.registry.plain_yaml import read_yaml
 from zoo.registry.table import Registry
 
 DISTRIBUTION = "underwater-zoo"
@@ -16,7 +16,7 @@ def shipped_folder() -> Path:
 
 def read_catalogue() -> Registry:
     path = shipped_folder() / "registry.yaml"
-    catalogue = parse_yaml(path.read_bytes(), path)
+    catalogue = read_yaml(path)
     registry = Registry(
         package=DISTRIBUTION,
         default_weights=catalogue["default_weights"],

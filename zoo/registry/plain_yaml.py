@@ -1,14 +1,37 @@
 """YAML as plain data, read the way people mean it."""
 
 import re
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from zoo.registry.errors import ZooError
+from zoo.registry.limits import read_within_limit
+
+MAX_VALUES, MAX_DEPTH = 200_000, 50
+
+
+def children(node: yaml.Node) -> Iterable[yaml.Node]:
+    if isinstance(node, yaml.MappingNode):
+        return chain.from_iterable(node.value)
+    return node.value if isinstance(node, yaml.SequenceNode) else ()
 
 
 class PlainLoader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases let a few lines stand for endless values, so they are counted out first."""
+        level, values = [node], 1
+        for _ in range(MAX_DEPTH):
+            level = list(islice(chain.from_iterable(map(children, level)), MAX_VALUES))
+            if (values := values + len(level)) > MAX_VALUES:
+                raise ValueError(f"it stands for over {MAX_VALUES:,} values")
+        if level:
+            raise ValueError(f"it is nested over {MAX_DEPTH} deep")
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -31,6 +54,10 @@ def parse_yaml(text: str | bytes, source: object) -> Any:
         return yaml.load(text, PlainLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise ZooError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def read_yaml(path: Path) -> Any:
+    return parse_yaml(read_within_limit(path, "YAML file"), path)
 
 
 def as_yaml(fields: Any) -> str:

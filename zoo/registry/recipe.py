@@ -17,7 +17,7 @@ from pydantic import (
 from zoo.registry.errors import UnknownName, ZooError
 from zoo.registry.kinds import NETWORK_KINDS
 from zoo.registry.part import Part
-from zoo.registry.plain_yaml import parse_yaml
+from zoo.registry.plain_yaml import read_yaml
 from zoo.registry.plugins import installed
 from zoo.registry.table import NamedRecipe
 
@@ -123,7 +123,7 @@ def fields_of(source: str | Path) -> Mapping[str, Any]:
     if isinstance(entry := registry.entries.get(str(source)), NamedRecipe):
         return entry.fields
     if path.is_file():
-        fields = parse_yaml(path.read_bytes(), path)
+        fields = read_yaml(path)
         if not isinstance(fields, dict):
             raise ZooError(f"{path} is not a recipe. It needs at least a line `model: NAME`.")
         return fields

@@ -166,8 +166,7 @@ def read_annotations(path: Path, skipped: Skipped, taxonomy: str | Path | None) 
     folder = path if path.is_dir() else path.parent
     source = DataSource(path, False, ANY_FORMAT, taxonomy)
     if points := source.points:
-        for problem in source.point_problems:
-            skipped.add(problem)
+        skipped.extend(source.point_problems)
         entries = [
             Entry(each.name, each.photo, each.source, partial(draw_points, each))
             for each in points.photos

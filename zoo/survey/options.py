@@ -1,7 +1,6 @@
 """Checks what a survey is asked for, before any work is done."""
 
 import math
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -95,11 +94,3 @@ def scientific_names(
         elif row:
             found[taxon] = taxon, ""
     return found
-
-
-def without_paths(text: str, folders: Iterable[Path]) -> str:
-    """For a report, which must not give away where its files were kept."""
-    for folder in folders:
-        if folder.name:
-            text = text.replace(f"{folder}{os.sep}", "").replace(str(folder), folder.name)
-    return text

@@ -9,6 +9,7 @@ from zoo.data.detections import Limits
 from zoo.data.metadata_table import read_metadata
 from zoo.data.outputs import output_folder
 from zoo.data.photos import Source
+from zoo.data.privacy import without_paths
 from zoo.data.streams import Skipped
 from zoo.data.tables import column_key
 from zoo.models.loading import ModelLike
@@ -24,7 +25,6 @@ from zoo.survey.options import (
     require_ranges,
     scientific_names,
     taxa_at,
-    without_paths,
 )
 from zoo.survey.outputs import chosen_exports, write_outputs
 from zoo.survey.places import Places
@@ -125,16 +125,11 @@ def survey(
             plan.work(progress)
             if not progress.done:
                 raise ZooError(f"Nothing in {paths[0]} could be surveyed. {skipped[0]}")
-            folders = plan.root, *([Path(metadata).parent] if metadata else []), Path.home()
+            folders = plan.root, *([Path(metadata).parent] if metadata else [])
             notes = [*counting.notes, *(table.notes if table else [])]
-            counting.notes = [without_paths(note, folders) for note in notes]
-            counting.skipped = [
-                (
-                    Path(without_paths(each.path, folders)).as_posix(),
-                    without_paths(each.reason, folders),
-                )
-                for each in skipped
-            ]
+            counting.notes = without_paths(notes, folders)
+            listed = without_paths([(each.path, each.reason) for each in skipped], folders)
+            counting.skipped = [(Path(path).as_posix(), reason) for path, reason in listed]
             # An export that was asked for once is kept up to date.
             counting.exports = list(dict.fromkeys([*store.counting.exports, *exports]))
             counting.points = points or store.counting.points

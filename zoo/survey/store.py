@@ -97,8 +97,20 @@ class Store:
         return [Point(*row) for row in self.db.execute(query, (image,))]
 
 
+@contextmanager
+def faults_of(path: Path) -> Iterator[None]:
+    """A damaged file or a full disk is the user's to mend. A broken constraint is a bug."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
+            raise
+        hint = " Is the disk full?" if "I/O" in str(error) else ""
+        raise BadFile(path, f"cannot be used: {error}.{hint}") from error
+
+
 def create_store(folder: Path) -> None:
-    with replacing(folder / FILE_NAME) as draft:
+    with faults_of(folder / FILE_NAME), replacing(folder / FILE_NAME) as draft:
         draft.unlink(missing_ok=True)
         with closing(sqlite3.connect(draft)) as db:
             schema = files("zoo.survey").joinpath("schema.sql").read_text(encoding="utf-8")
@@ -121,14 +133,9 @@ def open_store(folder: str | Path) -> Iterator[Store]:
     path = Path(folder, FILE_NAME)
     if not path.is_file():
         raise ZooError(f"{folder} holds no survey. Make one with `zoo survey`.")
-    try:
-        with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as db:
-            if format_of(db, path, FORMAT_VERSION) < 1:
-                raise BadFile(path, "is not a survey's store. Choose another folder.")
-            db.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
-            db.row_factory = sqlite3.Row
-            yield Store(Path(folder), db)
-    except sqlite3.DatabaseError as error:
-        if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
-            raise
-        raise BadFile(path, f"cannot be used: {error}") from error
+    with faults_of(path), closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as db:
+        if format_of(db, path, FORMAT_VERSION) < 1:
+            raise BadFile(path, "is not a survey's store. Choose another folder.")
+        db.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
+        db.row_factory = sqlite3.Row
+        yield Store(Path(folder), db)

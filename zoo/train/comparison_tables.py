@@ -1,11 +1,13 @@
 """What a comparison reports: intervals, differences, a paper's table, and their files."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 from zoo.data.class_names import name_key
 from zoo.data.outputs import output_folder
+from zoo.data.privacy import without_paths
 from zoo.data.tables import table_csv
 from zoo.metrics.intervals import bootstrap
 from zoo.metrics.reports import comparison_png
@@ -84,6 +86,11 @@ def comparison_files(result: dict[str, Any]) -> dict[str, bytes]:
 
 
 def write_comparison(out: Path, data: Path, result: dict[str, Any]) -> None:
+    # Only the folders that all share are dropped, so that the models' names stay apart.
+    stored = [path for path in map(Path, result["models"]) if path.is_absolute()]
+    holders = [path.parents[path.name == "model"] for path in stored]
+    shared = [Path(os.path.commonpath(holders))] if holders else []
+    result = without_paths(result, [data, *shared])
     files = {"comparison.json": json.dumps(result, indent=2).encode(), **comparison_files(result)}
     if "degraded" in result:
         degraded = comparison_files(result["degraded"])

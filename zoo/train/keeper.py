@@ -52,21 +52,24 @@ class Keeper(pl.Callback):
                 update = {"scores": {"validation": scores}}
                 training.averaged.provenance = self.provenance.model_copy(update=update)
                 self.run.keep_model(training.averaged)
-            self.report(training, self.outputs, best)
+            self.write_reports(training, self.outputs)
             with replacing(self.run.checkpoint) as draft:
                 trainer.save_checkpoint(draft, weights_only=False)
+            self.announce(training, best)  # last, so that an epoch that is named is also safe
         else:  # every process takes part, though the first alone writes
             trainer.save_checkpoint(self.run.checkpoint, weights_only=False)
 
-    def report(self, training: Training, outputs: OutputFolder, best: bool) -> None:
-        history = training.record.history
-        row = history[-1]
+    def announce(self, training: Training, best: bool) -> None:
+        row = training.record.history[-1]
         figures = [f"{key} {row[key]:.4f}" for key in ("loss", *CURVES) if row.get(key) is not None]
         done = f"{min(training.progress, 1):.0%}"
         log.info("Epoch %d (%s): %s%s", row["epoch"], done, ", ".join(figures), "  best" * best)
         self.spoke = time.monotonic()
+
+    def write_reports(self, training: Training, outputs: OutputFolder) -> None:
+        history = training.record.history
         files = {"history.csv": table_csv(history)}
-        if training.record.finished or self.spoke - self.drew > QUIET_SECONDS:
+        if training.record.finished or time.monotonic() - self.drew > QUIET_SECONDS:
             total = len(training.data.validation)
             spread = range(0, total, max(total // SAMPLES, 1))[:SAMPLES]
             confidence = training.averaged.confidence or COUNTING_CONFIDENCE

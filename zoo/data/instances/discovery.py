@@ -17,7 +17,8 @@ from zoo.data.instances.yolo import read_yolo
 from zoo.data.layouts import MASK_FOLDERS
 from zoo.data.photos import is_clutter, walk
 from zoo.registry.errors import BadFile, ZooError
-from zoo.registry.plain_yaml import parse_yaml
+from zoo.registry.limits import read_within_limit
+from zoo.registry.plain_yaml import read_yaml
 
 
 def yolo_description(path: Path) -> tuple[Path, dict[str, Any]] | None:
@@ -25,7 +26,7 @@ def yolo_description(path: Path) -> tuple[Path, dict[str, Any]] | None:
     files = (each for each in candidates if each.suffix.lower() in (".yaml", ".yml"))
     found = []
     for file in files:
-        fields = None if is_clutter(file.name) else parse_yaml(file.read_bytes(), file)
+        fields = None if is_clutter(file.name) else read_yaml(file)
         if isinstance(fields, dict):
             lower = {str(key).strip().lower(): value for key, value in fields.items()}
             found += [(file, lower)] * ("names" in lower)
@@ -38,7 +39,7 @@ def yolo_description(path: Path) -> tuple[Path, dict[str, Any]] | None:
 
 def parsed(source: Path) -> dict[str, Any]:
     try:
-        fields = json.loads(source.read_bytes())
+        fields = json.loads(read_within_limit(source, "JSON file"))
     except (ValueError, RecursionError) as error:
         raise BadFile(source, f"is not valid JSON: {error}") from None
     return fields if isinstance(fields, dict) else {}

@@ -13,6 +13,7 @@ from zoo.data.instances.shapes import Polygon
 from zoo.data.layouts import WHOLE
 from zoo.data.photos import walk
 from zoo.registry.errors import BadFile
+from zoo.registry.limits import read_within_limit
 
 
 def class_names(source: Path, names: Any) -> dict[int, str]:
@@ -42,13 +43,20 @@ def locate(source: Path, base: str, stated: str) -> Path:
     raise BadFile(source, f"lists {stated}, which is not in {source.parent}")
 
 
+def lines_of(path: Path) -> list[str]:
+    try:
+        return read_within_limit(path, "label file").decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise BadFile(path, "is not UTF-8 text. Save it again as UTF-8.") from None
+
+
 def listed_photos(source: Path, base: str, entries: Any) -> Iterator[Path]:
     for entry in entries if isinstance(entries, list) else [entries]:
         path = locate(source, base, str(entry))
         if path.is_dir():
             yield from (path / name for name in walk(path))
         else:
-            lines = path.read_text(encoding="utf-8-sig").splitlines()
+            lines = lines_of(path)
             yield from (locate(path, "", line.strip()) for line in lines if line.strip())
 
 
@@ -69,7 +77,7 @@ def label_file(photo: Path) -> Path:
 def read_photo_labels(photo: Path, name: str, names: Mapping[int, str]) -> Annotated:
     source, shape = label_file(photo), photo_shape(photo)
     regions, unused = [], []
-    for number, line in enumerate(source.read_text(encoding="utf-8-sig").splitlines(), start=1):
+    for number, line in enumerate(lines_of(source), start=1):
         if not line.strip():
             continue
         try:

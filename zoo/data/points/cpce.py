@@ -11,6 +11,7 @@ import numpy as np
 from zoo.data.points.point_set import PointCount
 from zoo.data.stored_frame import StoredFrame
 from zoo.registry.errors import BadFile, first_line
+from zoo.registry.limits import read_within_limit
 
 # At 96 dots an inch. Only the photo can tell whether the screen had another setting.
 USUAL_UNITS_PER_PIXEL = 15
@@ -68,7 +69,7 @@ def parsed(path: Path, rows: list[list[str]]) -> CpceFile:
 def read_cpce(path: Path) -> CpceFile:
     try:
         # CPCe writes in the code page of Windows.
-        text = io.StringIO(path.read_text("cp1252", errors="replace"))
+        text = io.StringIO(read_within_limit(path, "CPCe file").decode("cp1252", "replace"), None)
         rows = [[cell.strip() for cell in row] for row in csv.reader(text, skipinitialspace=True)]
         return parsed(path, [row for row in rows if any(row)])
     except (ValueError, IndexError, csv.Error, OSError) as error:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from zoo.data.class_names import name_key
 from zoo.registry.errors import BadFile
-from zoo.survey.store import format_of
+from zoo.survey.store import faults_of, format_of
 
 FILE_NAME, FORMAT_VERSION = "review.sqlite", 1
 
@@ -59,14 +59,6 @@ class Search(NamedTuple):
 
 Entry = TypeVar("Entry", Verdict, Mark, Search)
 TABLES = {Verdict: "verdicts", Mark: "marks", Search: "searches"}
-
-
-@contextmanager
-def faults_of(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        raise BadFile(path, f"cannot be used: {error}") from error
 
 
 class Journal:
