@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from pickle import UnpicklingError
@@ -14,26 +14,23 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 
-from zoo.data.datasets import DataSource
 from zoo.data.outputs import output_folder
 from zoo.data.streams import Skipped, progress_bar
-from zoo.models.compose import build
 from zoo.models.folder import read_config
-from zoo.models.loading import ModelLike, as_model, load
+from zoo.models.loading import ModelLike, load
 from zoo.models.memory import reuse_freed_memory
 from zoo.models.model import Model
-from zoo.models.saving import serialized
 from zoo.registry.errors import ZooError
+from zoo.registry.plugins import installed
 from zoo.registry.recipe import Recipe, resolve_recipe
 from zoo.train.divergence import Diverged
 from zoo.train.hardware import make_trainer, quiet_lightning
 from zoo.train.keeper import Keeper
 from zoo.train.module import Record, Training
-from zoo.train.objective import Objective
+from zoo.train.preparation import Sources, prepare
 from zoo.train.run_folder import RunFolder
-from zoo.train.samples import TrainingData, load_samples, load_unlabelled, open_training_set
-from zoo.train.start import name_of_start, provenance_of, starting_model
-from zoo.train.teacher import Distillation, classes_taught, load_teacher
+from zoo.train.samples import TrainingData
+from zoo.train.start import name_of_start, provenance_of
 
 log = logging.getLogger(__name__)
 
@@ -118,25 +115,15 @@ def train(
         earlier = run.earlier_plan(resume or not first) or {}
         changes = {**earlier.get("settings", {}), **(settings or {}), **more_settings}
         minutes = minutes or earlier.get("minutes")
-        resolved = resolve_recipe(recipe, changes)
-        objective, record = Objective(resolved), saved_record(run)
-        start = None if init is None or record else as_model(init)
-        if earlier.get("init") and not (record or start):
+        # A later release may change a catalogue recipe, and a run must go on with its own.
+        named = recipe if isinstance(recipe, str) and recipe in installed().entries else None
+        own = earlier["recipe"] if named and earlier.get("named") == named else None
+        resolved = resolve_recipe(Recipe.model_validate(own) if own else recipe, changes)
+        record = saved_record(run)
+        if earlier.get("init") and not record and init is None:
             raise ZooError(f"{run.path} ended no epoch, so give --init {earlier['init']} again.")
-        guide = load_teacher(teacher, resolved, bool(unlabelled))
-        source = DataSource(data, resolved.detects, taxonomy=taxonomy)
-        dataset = open_training_set(source, resolved, skipped)
-        classes = dataset.picked(resolved.classes or classes_taught(guide, dataset.picked([])))
-        torch.manual_seed(resolved.seed)
-        if record:
-            model = build(resolved, classes, pretrained=False)
-        else:
-            model = starting_model(resolved, classes, start)
-        objective.distillation = Distillation(guide, model) if guide else None
-        samples = load_samples(dataset, model, data, skipped)
-        if unlabelled:
-            extra = load_unlabelled(Path(unlabelled), source, model, skipped)
-            samples = replace(samples, unlabelled=extra)
+        sources = Sources(data, taxonomy, init, teacher, unlabelled)
+        model, objective, samples, taught_by = prepare(resolved, sources, bool(record), skipped)
         flags = {
             "minutes": minutes,
             "init": name_of_start(init) or earlier.get("init"),
@@ -145,24 +132,20 @@ def train(
         }
         outputs = stack.enter_context(output_folder(run.path)) if first else None
         if first:
-            plan: dict[str, Any] = {
-                "recipe": resolved.model_dump(),
-                "settings": changes,
-                "data": samples.digests,
-            }
-            plan["teacher_sha256"] = guide and serialized(guide)[1].sha256
-            run.begin({**plan, **flags, "processes": devices * nodes}, resume)
+            plan = {"named": named, "recipe": resolved.model_dump(), "settings": changes, **flags}
+            inputs = {"data": samples.digests, "teacher_sha256": taught_by}
+            run.begin({**plan, **inputs, "processes": devices * nodes}, resume)
         if not (record and record.finished):
             # Reading the data counts against the time, but never takes more than half of it.
             budget = minutes and max(60 * minutes - (time.monotonic() - called), 30 * minutes)
-            provenance = provenance_of(
-                recipe, Path(data), samples, changes, flags, resolved.keep == "best"
-            )
+            provenance = provenance_of(recipe, Path(data), samples, changes, flags, resolved.keep)
             bar = stack.enter_context(progress_bar(shown=first))
             keeper = Keeper(run, outputs, provenance, bar)
             training = Training(model, objective, samples, budget, keeper)
             if first:
-                log.info("Training %s. %s", resolved.model, describe(trainer, classes, samples))
+                log.info(
+                    "Training %s. %s", resolved.model, describe(trainer, model.classes, samples)
+                )
             trainer.accumulate_grad_batches = resolved.accumulate
             reuse_freed_memory(2**31 - 1)
             fit(trainer, training, run)

@@ -77,7 +77,7 @@ def provenance_of(
     data: TrainingData,
     settings: Mapping[str, Any],
     flags: Mapping[str, Any],
-    picks_best: bool,
+    keep: str,
 ) -> Provenance:
     recipe = "RECIPE.yaml" if isinstance(source, Recipe) else Path(source).name
     words = ["zoo", "train", recipe, "--data", public_name(root), "--out", "RUN"]
@@ -87,6 +87,7 @@ def provenance_of(
         if value is not None:
             words += [f"--{flag}", f"{value:g}" if isinstance(value, float) else str(value)]
     held = "held out of it" if data.carved else "from its val split"
+    picks_best = keep == "best"
     role = "picked the checkpoint" if picks_best else "validated it"
     text = f"{len(data.train)} photos trained the model, and {len(data.validation)} {held} {role}."
     limits = ["The validation photos picked the checkpoint, so their scores are optimistic."]

@@ -94,6 +94,9 @@ class Distillation(nn.Module):
         width = backbone_of(teacher).channels[hint_level(teacher)]
         deep = backbone_of(student).channels[self.first :]
         self.project = nn.ModuleList(nn.Conv2d(channels, width, 1) for channels in deep)
+        # From zero, or the first steps would pull a trained student towards a random map.
+        for parameter in self.project.parameters():
+            nn.init.zeros_(parameter)
 
     @torch.no_grad()
     def lesson(self, images: Tensor) -> tuple[Tensor, Tensor]:
