@@ -68,6 +68,7 @@ def test_a_degraded_copy_is_scored_beside_the_clean_one(model_folder, reef, tmp_
     [
         ({"degrade": "hflip"}, "moves pixels"),
         ({"published": "mas3"}, "mas3k"),
+        ({"published": "rmas", "protocol": "plain"}, "Drop --protocol"),
         ({"protocol": "bench"}, "benchmark"),
         ({"settings": {"unit.width": 8}}, "unit"),
     ],
@@ -89,6 +90,13 @@ def test_a_photos_name_decides_how_it_is_degraded():
     assert (first == again).all()
     assert (first != other).any()
     assert torch.get_rng_state().equal(state)
+
+
+def test_every_photo_is_degraded_whatever_share_training_would_change():
+    photo = Photo(
+        np.random.default_rng(0).integers(255, size=(16, 16, 3), dtype=np.uint8), (16, 16)
+    )
+    assert all((degrader("hue")(name, photo).pixels != photo.pixels).any() for name in "abcdefgh")
 
 
 def test_murk_follows_beer_and_lambert():

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import zoo
+from zoo.data.reef import draw_reef
 from zoo.train.keeper import Keeper
 from zoo.train.teacher import Distillation, backbone_features, class_table
 
@@ -49,6 +50,7 @@ def test_a_copy_of_the_teacher_has_nothing_to_learn_from_its_last_map(model):
         (["Fish"], ["fish"], [[1, 0], [0, 1]]),
         (["fish"], ["object"], [[1, 0], [0, 1]]),
         (["water", "fish", "diver"], ["fish"], [[1, 0], [0, 1], [1, 0]]),
+        (["a", "b"], ["background", "a", "b"], [[0, 1, 0], [0, 0, 1]]),
         (["a", "b", "c"], ["c", "a"], [[0, 1], [0, 0], [1, 0]]),
         (["a", "b", "c"], ["background", "c", "a"], [[0, 0, 1], [1, 0, 0], [0, 1, 0]]),
     ],
@@ -66,7 +68,9 @@ def test_a_student_takes_its_teachers_classes(many_class_reef, tmp_path):
 
 def test_unlabelled_photos_never_include_masks_or_test_photos(reef, model_folder, cli, tmp_path):
     data = shutil.copytree(reef, tmp_path / "reef")
-    shutil.copytree(reef / "test/images", data / "more")
+    shutil.copytree(reef / "test/images", data / "copies")
+    draw_reef(data / "more", {"dive": 8}, (80, 80))
+    shutil.rmtree(data / "more/dive/masks")
     flags = ["--set", "size=64", "--set", "epochs=1", "--teacher", model_folder]
     found = cli(
         "train", "demo", "--data", data, "--out", tmp_path / "run", *flags, "--unlabelled", data

@@ -23,8 +23,7 @@ from zoo.metrics.points import PointScorer
 from zoo_apgnet.cross_entropy import CrossEntropy
 
 SMALL = {
-    "backbone": "mobilenetv4_conv_small_050",
-    "decoder": "unet",
+    "model": "mobilenetv4_conv_small_050+unet",
     "pretrained": False,
     "size": 96,
     "zoom.crop": 1,
@@ -137,6 +136,23 @@ def test_split_keeps_each_point_on_its_pixel(tmp_path, turn):
     assert zoo.check_data(tmp_path / "out")["classes"] == report["classes"]
 
 
+def test_split_keeps_a_label_set_that_lay_in_a_subfolder(tmp_path):
+    site = draw_point_counts(tmp_path / "in/north", {"dive": 4}, points=5)
+    rows = (site / "labelset.csv").read_text().splitlines()
+    groups = ["Functional Group", "Bottom", *["Coral"] * 4]
+    (site / "labelset.csv").write_text("\n".join(map(",".join, zip(rows, groups, strict=True))))
+    zoo.split_data(tmp_path / "in", tmp_path / "out", (2, 1, 1))
+    table = read_points(tmp_path / "out", Skipped()).taxonomy
+    assert (table.code_of("sand"), table.at("functional group", "Sand")) == ("San", "Bottom")
+
+
+def test_cover_is_whole_however_many_classes_share_a_pixel(counts, tmp_path):
+    model = zoo.compose("test_resnet+linear", classes=list("abcdefghij"), size=64)
+    found = zoo.survey(counts, tmp_path, model, points=1, runtime="torch")
+    assert found["cover_percent"] == pytest.approx(100)
+    assert rows_of(tmp_path / "coralnet_points.csv")[0]["Name"] == "0024.jpg"
+
+
 @given(st.integers(1, 8), st.integers(0, 6), st.integers(0, 4))
 def test_stored_undoes_upright(turn, x, y):
     frame, point = StoredFrame(7, 5, turn), np.array([[x + 0.5, y + 0.5]])
@@ -186,8 +202,8 @@ def test_a_survey_labels_the_points_that_a_table_lists(run, counts, cli, tmp_pat
     )
     rows = rows_of(tmp_path / "out/coralnet_points.csv")
     assert [list(row.values())[:3] for row in rows] == [
-        ["0025.jpg", "3", "4"],
-        ["0025.jpg", "9", "2"],
+        ["0025.JPG", "3", "4"],
+        ["0025.JPG", "9", "2"],
     ]
     assert found.code == 1
     assert "lost.jpg is not in the survey" in found.err

@@ -74,6 +74,12 @@ def test_training_changes_the_adapter_and_only_what_is_tuned(reef, tmp_path, set
     assert changed == {"adapter", *expected}
 
 
+def test_lora_reaches_attention_that_keeps_its_biases_apart():
+    backbone = TimmBackbone("vit_small_patch16_dinov3_qkvb", blocks=1).train()
+    backbone(torch.rand(1, 3, 64, 64))[2].square().sum().backward()
+    assert backbone.body.blocks[-1].attn.qkv.up.grad is not None
+
+
 def test_a_frozen_convolutional_backbone_keeps_its_statistics():
     backbone = TimmBackbone("resnet18", tune="frozen").train()
     backbone(torch.rand(2, 3, 64, 64))
@@ -104,5 +110,6 @@ def test_a_setting_swaps_one_part_of_a_recipe():
     recipe = resolve_recipe("apgnet-dino", settings)
     assert recipe.model == "resnet18+erf+unet"
     assert "apg" not in recipe.options
+    assert resolve_recipe("reef-points", {"backbone": TINY}).options[TINY]["window"] == 176
     with pytest.raises(zoo.ZooError, match="of the kind decoder, but a backbone"):
         resolve_recipe("apgnet", {"backbone": "mpd"})

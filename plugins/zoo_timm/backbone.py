@@ -49,7 +49,8 @@ def create(name: str, pretrained: bool, drop_path: float) -> tuple[Any, bool, bo
         raise zoo.ZooError(
             f"The pretrained weights of {name} could not be fetched from the Hugging Face Hub "
             f"({type(error).__name__}). Check the connection, or start from random weights "
-            "with pretrained=False (on the command line, --set pretrained=false)."
+            "with pretrained=False (on the command line, --set pretrained=false"
+            f"{f' --set {name}.tune=whole' * plain})."
         ) from error
 
 
@@ -57,7 +58,7 @@ class TimmBackbone(nn.Module):
     """The four deepest stages of a timm model. A tag picks the weights: `resnet18.a1_in1k`.
 
     A plain transformer, such as DINOv2, gets an adapter that makes a pyramid of it. `tune` says how
-    timm's weights train: a pretrained plain transformer takes `lora` of `rank`, and others `whole`.
+    timm's weights train: by default a plain transformer takes `lora` of `rank`, and others `whole`.
     With `blocks`, only that many of a plain transformer's last blocks are tuned, which is faster.
     With `window`, it reads a larger input in windows of about that many pixels, so that its time
     grows with the area and not with the area's square. A token stands for `cell` pixels a side.
@@ -82,7 +83,7 @@ class TimmBackbone(nn.Module):
         self.adapter: Adapter | None = None
         if plain:
             stages = self.body.feature_info
-            self.adapter = Adapter(stages[-1]["num_chs"])
+            self.adapter = Adapter(stages[-1].get("num_chs_norm", stages[-1]["num_chs"]))
             self.channels, self.strides = self.adapter.channels, STRIDES
             self.cell, self.patch = cell, stages[-1]["reduction"]
             self.taps = [max(len(stages) * (level + 1) // LEVELS - 1, 0) for level in range(LEVELS)]
@@ -91,7 +92,10 @@ class TimmBackbone(nn.Module):
             self.strides = self.body.feature_info.reduction()[-LEVELS:]
             self.cell = self.patch = self.strides[-1]
         if (blocks or window or cell != CELL) and not plain:
-            raise ValueError("blocks, window and cell are options of plain transformers only")
+            raise ValueError(
+                "blocks, window and cell are for plain transformers only. "
+                "--set model= changes a recipe's parts and drops their options"
+            )
         self.window = window
         self.tune = tune or ("lora" if plain else "whole")
         tuned = self.body.blocks[-(blocks or 0) :] if plain else self.body

@@ -27,4 +27,7 @@ def add_lora(module: nn.Module, rank: int) -> int:
         layer = module.get_submodule(name)
         assert isinstance(layer, nn.Linear)
         module.set_submodule(name, LowRankLinear(layer, rank))
+    for layer in module.modules():
+        if hasattr(layer, "qkv_bias_separate"):  # or it takes the weight, and never calls the layer
+            vars(layer)["qkv_bias_separate"] = True
     return len(linear)

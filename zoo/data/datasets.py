@@ -97,7 +97,7 @@ class DataSource:
         """Point counts may keep their label sets in subfolders."""
         return self.points.taxonomy if self.points else find_taxonomy(self.path, self.taxonomy)
 
-    def own_files(self) -> set[Path]:
+    def own_files(self) -> list[Path]:
         """Every split's annotated photos, and its masks."""
         if self.points is not None:
             found = [each.photo for each in self.points.photos if each.photo]
@@ -110,7 +110,7 @@ class DataSource:
                 held_out = split in ("val", "test")
                 names = walk(photos) if held_out else paired_names(photos, masks)
                 found += (photos / name for name in names)
-        return {path.resolve() for path in found}
+        return found
 
     def open(
         self, splits: Collection[str], skipped: Skipped, rename: Callable[[str], str] = str

@@ -88,6 +88,16 @@ def find_splits(root: Path) -> dict[str, tuple[Path, Path]]:
     )
 
 
+def mask_folders(root: Path) -> tuple[str, ...]:
+    """How the names of the masks below `root` begin, if it is a data set. They are not photos."""
+    try:
+        return tuple(
+            f"{masks.relative_to(root).as_posix()}/" for _, masks in find_splits(root).values()
+        )
+    except ZooError:
+        return ()
+
+
 def carve(items: list[Any], share: float) -> tuple[list[Any], list[Any]]:
     """Training and validation items. File names alone decide, so every model gets the same."""
     keys = [(hashlib.sha256(ascii(item.photo.name).encode()).digest(), item.name) for item in items]

@@ -38,6 +38,15 @@ class Taxonomy:
     def code_of(self, name: str) -> str:
         return self.short_codes.get(name_key(name), name)
 
+    def as_label_set(self) -> list[dict[str, str]]:
+        """One table with every level, however many tables they came from."""
+        by_name = {row[SPECIES]: row for row in self.rows.values()}
+        return [
+            {NAME: name, CODE: self.code_of(name)}
+            | {key: row[key] for key in row if key != SPECIES}
+            for name, row in by_name.items()
+        ]
+
     def name_of(self, label: str) -> str:
         """The name that a point's code, or any other label, stands for."""
         return self.codes.get(name_key(label)) or self.at(SPECIES, label)
@@ -147,16 +156,12 @@ def tables_in(data: Path) -> list[Path]:
     return sorted((data if data.is_dir() else data.parent).glob("*.[cC][sS][vV]"))
 
 
-def label_sets_in(data: Path) -> list[Path]:
-    return [path for path in tables_in(data) if LABEL_SET.fullmatch(path.name.lower())]
-
-
 def find_taxonomy(data: Path, given: str | Path | None) -> Taxonomy:
     """The given table, else a `taxonomy.csv` in the data set, with any `labelset.csv` there."""
     own = [path for path in tables_in(data) if path.name.lower() == FILE_NAME]
     main = [Path(given)] if given else own
     found = read_taxonomy(main[0]) if main else Taxonomy()
-    label_sets = label_sets_in(data)
+    label_sets = [path for path in tables_in(data) if LABEL_SET.fullmatch(path.name.lower())]
     if found.codes or not label_sets:
         return found
     if len(label_sets) > 1:

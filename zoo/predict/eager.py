@@ -18,6 +18,9 @@ from zoo.models.saving import serialized
 from zoo.models.segmenter import probabilities
 from zoo.predict.runtime import Arrays, Runtime
 
+# The most probabilities in a batch. Dozens of classes on large photos would fill any device.
+BATCH_VALUES = 2**27
+
 
 def as_images(pixels: Tensor) -> Tensor:
     """N x H x W x 3 bytes to what a model takes. The result is channels-last at no cost."""
@@ -47,7 +50,9 @@ class TorchRuntime(Runtime):
         super().__init__(model.recipe, model.classes, model.preprocessing, limits)
         self.model, self.device, self.half = model, device, half
         self.inference = Inference(model)
-        self.batch_size = 2 if device.type == "cpu" else 16
+        room = BATCH_VALUES // (len(model.classes) * model.preprocessing.size**2)
+        usual = 2 if device.type == "cpu" else 16
+        self.batch_size = usual if self.detects else min(usual, max(room, 1))
 
     @classmethod
     def on(cls, model: Model, device: str, limits: Limits, reduced: bool = False) -> "TorchRuntime":

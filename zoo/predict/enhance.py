@@ -40,7 +40,8 @@ def enhancer(
 ) -> Callable[[np.ndarray], np.ndarray]:
     """An augmentation as a function of one photo's pixels."""
     name, chosen = augmentation or installed().default_enhancer, pick_device(device)
-    change = installed().part(name, "augmentation").build()
+    part = installed().part(name, "augmentation")
+    change = part.build({"p": 1} if "p" in part.options() else {})  # every photo, not a share
     if change.moves_pixels:
         raise ZooError(f"{name} moves pixels. Name an augmentation that only changes colours.")
 

@@ -52,7 +52,7 @@ class Recipe(BaseModel):
     losses: Names = []
     teacher_size: int | None = Field(None, ge=64, le=4096)
     teacher_weight: float = Field(2.0, ge=0)
-    hint_weight: float = Field(4.0, ge=0)
+    hint_weight: float = Field(2.0, ge=0)
     optimizer: Literal["adamw", "adam", "nadam", "sgd"] = "adamw"
     learning_rate: float = Field(1e-3, gt=0)
     backbone_rate: float = Field(0.2, ge=0)
@@ -139,14 +139,22 @@ def part_of(key: str) -> str:
     return key.removeprefix("options.").rpartition(".")[0]
 
 
+def swap(fields: dict[str, Any], kind: str, name: Any) -> None:
+    """Within a family, such as timm's backbones, the new part takes over the old one's options."""
+    parts = Recipe.model_validate({"model": fields["model"]}).network()
+    old, options = parts.pop(kind, None), fields.get("options") or {}
+    if name:
+        new = parts[kind] = installed().part(str(name), kind)
+        if old and old.target == new.target and old.name in options:
+            fields["options"] = {**options, new.name: options[old.name] | options.get(new.name, {})}
+    fields["model"] = "+".join(parts[each].name for each in NETWORK_KINDS if each in parts)
+
+
 def assign(fields: dict[str, Any], key: str, value: Any) -> None:
     """`erf.width` and `options.erf.width` both set a part's option. `decoder` swaps a part."""
     part, option = part_of(key), key.rpartition(".")[2]
     if key in NETWORK_KINDS:
-        network = Recipe.model_validate({"model": fields["model"]}).network()
-        parts = {kind: each.name for kind, each in network.items()}
-        parts[key] = value and installed().part(str(value), key).name
-        fields["model"] = "+".join(filter(None, map(parts.get, NETWORK_KINDS)))
+        swap(fields, key, value)
     elif part == "until":
         fields["until"] = {**fields["until"], option: value}
     elif part:

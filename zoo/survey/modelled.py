@@ -66,6 +66,8 @@ def identity_of(model: ModelLike, runtime: Runtime) -> ModelIdentity:
 
 
 def counting_confidence(runtime: Runtime) -> float:
+    if not runtime.detects and len(runtime.classes) > 1:
+        return STORED_CONFIDENCE  # each pixel is of its likeliest class, however many share it
     return max(runtime.config.confidence or COUNTING_CONFIDENCE, STORED_CONFIDENCE)
 
 

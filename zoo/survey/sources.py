@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from zoo.data.layouts import find_splits
+from zoo.data.layouts import mask_folders
 from zoo.data.photos import SUFFIXES, Photos, Source, walk
 from zoo.predict import video
 from zoo.registry.errors import BadFile, ZooError
@@ -40,11 +39,7 @@ def find_files(paths: list[Path]) -> Photos:
 
 
 def names_in(folder: Path) -> list[str]:
-    """A data set's masks are not photos."""
-    masks: tuple[str, ...] = ()
-    with suppress(ZooError):
-        found = find_splits(folder).values()
-        masks = tuple(f"{each.relative_to(folder).as_posix()}/" for _, each in found)
+    masks = mask_folders(folder)
     return [name for name in walk(folder, SUFFIXES | video.SUFFIXES) if not name.startswith(masks)]
 
 

@@ -113,6 +113,8 @@ def compare(
     # A typing error must show before the training, not after it.
     table = published_table(published) if published else {}
     protocol = MapScorer(protocol or table.get("protocol", "plain")).protocol
+    if table and protocol != table["protocol"]:
+        raise ZooError(f"--published sets the protocol to {table['protocol']}. Drop --protocol.")
     conditions: list[str | None] = [None]
     if degrade:
         degrader(degrade)
@@ -125,6 +127,10 @@ def compare(
     recipes = [each.recipe if isinstance(each, Model) else each for each in entries.values()]
     if len({recipe.detects for recipe in recipes}) > 1:
         raise ZooError("Detectors and segmenters have different scores. Compare each kind apart.")
+    for part in (part for recipe in recipes for part in recipe.network().values()):
+        part.factory()  # names an extra that is missing
+    if table and (recipes[0].detects or any(len(each.classes) > 1 for each in recipes)):
+        raise ZooError(f"{table['source']} scores segmenters of one class.")
     split = choose_split(DataSource(data, recipes[0].detects, taxonomy=taxonomy), split)
     if own:
         require_held_out(data, split, out)

@@ -2,8 +2,10 @@
 
 import hashlib
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,10 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from zoo.data.datasets import DataSet, DataSource
+from zoo.data.files import sha256_of
 from zoo.data.framing import Frame, Preprocessing
 from zoo.data.instance import Instance, painted, trimmed
-from zoo.data.layouts import WHOLE, Pair, carve
+from zoo.data.layouts import WHOLE, Pair, carve, mask_folders
 from zoo.data.legend import UNLABELLED
 from zoo.data.opencv import cv2
 from zoo.data.photos import find_photos
@@ -162,10 +165,18 @@ class NoLabels:
 
 
 def load_unlabelled(path: Path, source: DataSource, model: Model, skipped: Skipped) -> Samples:
-    """The photos below `path`, less any of the data set's: its val and test must stay unseen."""
-    photos, taken = find_photos(path), source.own_files()
-    found = (Pair(name, photos.root / name, Path()) for name in photos.names)
-    items = [each for each in found if each.photo.resolve() not in taken]
+    """The photos below `path`, less the data set's and their copies: val and test stay unseen."""
+    photos, by_size = find_photos(path), defaultdict(list)
+    for own in filter(Path.is_file, source.own_files()):
+        by_size[own.stat().st_size].append(own)
+    digest, masks = cache(sha256_of), mask_folders(path)
+
+    def is_new(photo: Path) -> bool:
+        alike = by_size.get(photo.stat().st_size, ()) if photo.is_file() else ()
+        return not any(digest(photo) == digest(own) for own in alike)
+
+    names = (name for name in photos.names if not name.startswith(masks))
+    items = [Pair(name, photos.root / name, Path()) for name in names if is_new(photos.root / name)]
     if not items:
         raise ZooError(f"Every photo in {path} is part of {source.path}. Leave out --unlabelled.")
     return Samples(NoLabels(), items, model.classes, model.preprocessing, skipped)

@@ -40,6 +40,9 @@ def starting_model(recipe: Recipe, classes: list[str], init: Model | None) -> Mo
     """With `init`, each part takes what fits from its part of that kind. Nothing is fetched."""
     model = build(recipe, classes, recipe.pretrained and init is None)
     if init is None:
+        fixed = sum(each.numel() for each in model.parameters() if not each.requires_grad)
+        if not recipe.pretrained and 2 * fixed > sum(map(torch.numel, model.parameters())):
+            log.warning("Most weights start at random and are frozen. See the backbone's options.")
         return model
     shares = {
         kind: copy_matching(init.parts[kind], part)

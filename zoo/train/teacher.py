@@ -64,7 +64,7 @@ def class_table(taught: list[str], learned: list[str]) -> Tensor:
         return torch.eye(2)
     theirs, ours = ([name_key(name) for name in mask_values(each)] for each in (taught, learned))
     for name, key in zip(mask_values(learned), ours, strict=True):
-        if key not in theirs and not (key == BACKGROUND and set(theirs) - set(ours)):
+        if key not in theirs and key != BACKGROUND:
             raise ZooError(
                 f"The teacher does not know the class {name}. It knows {', '.join(taught)}. "
                 "Pick the student's classes from those, with --set classes=."
@@ -109,8 +109,7 @@ class Distillation(nn.Module):
         if found.shape[1] == 1:
             found = torch.cat([1 - found, found], dim=1)
         found = torch.einsum("nthw,ts->nshw", found, self.table).float()
-        hint = features[hint_level(teacher)].float()
-        return F.normalize(found, p=1), F.batch_norm(hint, None, None, training=True)
+        return F.normalize(found, p=1), standardised(features[hint_level(teacher)])
 
     def forward(
         self, images: Tensor, views: list[dict[str, Tensor]], features: list[Tensor]
@@ -123,7 +122,7 @@ class Distillation(nn.Module):
             for logits in maps.values()
         ]
         guess = sum(
-            F.interpolate(project(feature), hint.shape[-2:], mode="bilinear").float()
+            F.interpolate(project(standardised(feature)), hint.shape[-2:], mode="bilinear").float()
             for project, feature in zip(self.project, features[self.first :], strict=True)
         )
         error = (guess - hint.repeat(len(views), 1, 1, 1)).square().mean()
@@ -131,6 +130,11 @@ class Distillation(nn.Module):
             "teacher": self.recipe.teacher_weight * torch.stack(divergences).sum() / len(views),
             "hint": self.recipe.hint_weight * error,
         }
+
+
+def standardised(feature: Tensor) -> Tensor:
+    """Backbones differ tenfold in scale, and some have a few channels that dwarf the rest."""
+    return F.batch_norm(feature.float(), None, None, training=True)
 
 
 def log_probabilities(logits: Tensor) -> Tensor:

@@ -153,10 +153,10 @@ def split_data(
             for number, each in numbered
         )
         put(folder / "split.csv", table_csv(rows))
-        if table.path and table.path not in taxa.label_sets_in(path):
+        if isinstance(data, SparseSet) and data.taxonomy.short_codes:
+            put(folder / "labelset.csv", table_csv(data.taxonomy.as_label_set()))
+        elif table.path:
             put(folder / taxa.FILE_NAME, table.path)
-        for label_set in taxa.label_sets_in(path):
-            put(folder / label_set.name, label_set)
     return {
         **{split: len(items) for split, items in splits.items()},
         "groups": len(members),

@@ -122,7 +122,11 @@ def read_points(path: str | Path, skipped: Skipped, taxonomy: str | Path | None 
     taxonomies = taxonomies_of(placer.root, paths, taxonomy)
     counts, classes, notes = named(counts, taxonomies)
     first, *_ = taxonomies.values()
-    table = replace(first, rows=dict(ChainMap(*(each.rows for each in taxonomies.values()))))
+    table = replace(
+        first,
+        rows=dict(ChainMap(*(each.rows for each in taxonomies.values()))),
+        short_codes=dict(ChainMap(*(each.short_codes for each in taxonomies.values()))),
+    )
     if partial := [each.name for each in counts if each.guesses or each.unlabelled]:
         notes.append(f"unlabelled points and a machine's guesses are left out: {some_of(partial)}")
     if placer.misfits:
