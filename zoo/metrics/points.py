@@ -84,16 +84,22 @@ class PointScorer:
             if not is_background(name)
         }
         counts = {"images": len(rows), "points": int(sums[TRUE].sum())}
-        return {**counts, **headline(sums, len(rows)), "per_class": per_class}
+        worst = max((abs(each["cover_error"] or 0) for each in per_class.values()), default=0)
+        accuracy = share(sums[RIGHT].sum(), sums[TRUE].sum())
+        return {**counts, "point_accuracy": accuracy, "cover_error": worst, "per_class": per_class}
 
     def reweighted(self, rows: Sequence[PointRow]) -> Reweighted:
-        tallies = self.tallies(rows, self.names(rows))
-        return lambda weights: headline(np.tensordot(weights, tallies, 1), weights.sum())
+        """Each class's own error, since resampling could only make the largest one larger."""
+        names = sorted(self.names(rows))
+        tallies = self.tallies(rows, names)
 
+        def scores(weights: np.ndarray) -> dict[str, float | None]:
+            sums = np.tensordot(weights, tallies, 1)
+            errors = zip(names, sums[POINT_COVER] - sums[COVER], strict=True)
+            return {"point_accuracy": share(sums[RIGHT].sum(), sums[TRUE].sum())} | {
+                f"cover_error, {name}": share(error, weights.sum())
+                for name, error in errors
+                if not is_background(name)
+            }
 
-def headline(sums: np.ndarray, photos: float) -> dict[str, float | None]:
-    """`cover_error` is that of the class whose mean cover is furthest off."""
-    return {
-        "point_accuracy": share(sums[RIGHT].sum(), sums[TRUE].sum()),
-        "cover_error": share(np.abs(sums[POINT_COVER] - sums[COVER]).max(), photos),
-    }
+        return scores
