@@ -142,7 +142,8 @@ def test_compare_trains_scores_and_resumes(detector_run, coral_split, cli, tmp_p
     assert (len(good["by_seed"]), len(poor["by_seed"])) == (1, 2)
     assert poor["parameters"] > good["parameters"]
     assert [each["within_noise"] for each in result["differences"]] == [False]
-    assert json.loads((tmp_path / "comparison.json").read_text()) == result
+    written = json.loads((tmp_path / "comparison.json").read_text())
+    assert written["models"] == {detector_run.folder.name: good, "yolov8n": poor}
     again = cli(*command)
     assert (again.code, "Epoch" in again.err, "beyond noise" in again.out) == (0, False, True)
 

@@ -13,6 +13,7 @@ import zoo
 from zoo.data.decode import read_photo
 from zoo.predict import cache, compiled
 from zoo.predict.choice import open_runtime
+from zoo.predict.conversion import ResizeByMatrices
 from zoo.registry.plugins import installed
 
 COMPILED = {"runtime": "openvino", "precision": "fp32"}
@@ -183,6 +184,15 @@ def test_a_compiled_detector_finds_what_torch_finds(cold, detector, coral_split)
     in_torch = zoo.predict(detector, photos, runtime="torch", device="cpu")
     assert_same_instances(zoo.predict(detector, photos, **COMPILED), in_torch)
     assert list(cold.iterdir())
+
+
+@pytest.mark.parametrize("size", [(36, 36), (11, 50)])
+def test_the_matrices_in_a_converted_graph_resize_as_torch_does(size):
+    table, options = torch.randn(1, 4, 37, 37), {"mode": "bicubic", "antialias": True}
+    with ResizeByMatrices():
+        found = torch.nn.functional.interpolate(table, size, **options)
+    expected = torch.nn.functional.interpolate(table, size, **options)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("name", ["reef.onnx", "reef.xml"])

@@ -1,10 +1,12 @@
 """From torch to OpenVINO, and the check that nothing changed on the way."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
 from zoo.predict.eager import TorchRuntime
@@ -30,6 +32,26 @@ class RefuseReads(TorchFunctionMode):
         if getattr(func, "__name__", "") in READS:
             raise Unconvertible(f"Python code reads the values of a tensor, with {func.__name__}")
         return func(*args, **(kwargs or {}))
+
+
+class ResizeByMatrices(TorchFunctionMode):
+    """Runtimes disagree on antialiasing, which a transformer uses on its table of positions.
+
+    It is a linear map along each axis, so the graph gets torch's own two matrices instead.
+    """
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if not (func is F.interpolate and kwargs.get("antialias") and kwargs.get("size")):
+            return func(*args, **kwargs)
+
+        def matrix(old: int, new: int) -> torch.Tensor:
+            found = func(torch.eye(old)[None, None], **{**kwargs, "size": (new, old)})
+            return torch.from_numpy(found[0, 0].numpy())  # a trace keeps this as a constant
+
+        sides = zip(args[0].shape[-2:], np.broadcast_to(kwargs["size"], 2), strict=True)
+        rows, columns = (matrix(int(old), int(new)) for old, new in sides)
+        return rows @ args[0] @ columns.T
 
 
 def differences(expected: Arrays, found: Arrays) -> np.ndarray:
@@ -58,7 +80,9 @@ def to_openvino(eager: TorchRuntime, shape: tuple[int, ...]) -> Any:
     with RefuseReads():
         eager.inference(example)
     with warnings.catch_warnings(action="ignore"):  # that the shape is fixed, as it is meant to be
-        traced = torch.jit.trace(eager.inference, example, check_trace=False)
-        return openvino.convert_model(
-            traced, example_input=example, input=[(list(shape), openvino.Type.u8)]
-        )
+        with ResizeByMatrices():
+            traced = torch.jit.trace(eager.inference, example, check_trace=False)
+        options = {"example_input": example, "input": [(list(shape), openvino.Type.u8)]}
+        # On the main thread, the converter would catch Ctrl+C and report a fault of the model.
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(torch.no_grad()(openvino.convert_model), traced, **options).result()

@@ -53,6 +53,7 @@ export class Recall extends Queue {
   /** The arrows move a cross here, and the view follows it. */
   steer(across, down) {
     if (!this.shown) return;
+    if (!this.viewer.view) return;
     const { viewer } = this, { x, y, zoom } = viewer.view, [left, top, right, bottom] = this.shown.frame;
     const from = this.cross ?? [x, y], step = 0.25 / zoom;
     this.cross = [

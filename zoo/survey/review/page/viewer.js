@@ -22,6 +22,10 @@ export class Viewer {
   get width() { return this.canvas.clientWidth; }
   get height() { return this.canvas.clientHeight; }
 
+  // A scene that came while the canvas was hidden has no view until it is first needed.
+  get view() { return (this.placed ??= this.scene && this.width ? this.first(this.scene) : null); }
+  set view(view) { this.placed = view; }
+
   fitting(box) {
     return { ...middle(box), zoom: Math.min(this.width / (box[2] - box[0]), this.height / (box[3] - box[1])) };
   }
@@ -112,7 +116,7 @@ export class Viewer {
   }
 
   toggleFit() {
-    if (!this.scene) return;
+    if (!this.view) return;
     const whole = this.fitting(this.scene.frame);
     this.moveTo(this.view.zoom > whole.zoom * 1.01 ? whole : this.first(this.scene));
     this.onMove?.(this.view);
