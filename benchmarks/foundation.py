@@ -92,7 +92,7 @@ def main() -> None:
     network = timm.create_model(DINO, dynamic_img_size=True).eval()
     with tempfile.TemporaryDirectory() as scratch:
         for recipe, side, count in (
-            ("apgnet-dino", 392, asked.photos),
+            ("apgnet-dino", 504, asked.photos),
             ("reef-points", 1344, max(asked.photos // 4, 1)),
         ):
             model = zoo.compose(recipe).save(Path(scratch, recipe))
