@@ -53,6 +53,8 @@ def child(arguments, folder, fault, channel):
 
     for stream in (1, 2):
         os.dup2(channel.fileno(), stream)
+    # The old objects may believe that they still write to a file.
+    sys.stdout, sys.stderr = (os.fdopen(stream, "w", 1, closefd=False) for stream in (1, 2))
     if fault.largest_file is not None:  # what a full disk does to a write
         resource.setrlimit(resource.RLIMIT_FSIZE, (fault.largest_file,) * 2)
     if fault.read_only:
