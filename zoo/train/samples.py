@@ -4,6 +4,7 @@ import hashlib
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -71,13 +72,23 @@ class Samples(Dataset[tuple[Tensor, Tensor, Tensor]]):
         for record, frame, numbered, points, has_object in tracked(
             stream(prepare, items, skipped), len(items), "Reading"
         ):
-            self.file.write(record)
+            self.append(record)
             digest.update(record + bytes(numbered))
             self.frames.append(frame)
             self.numbered.append(numbered)
             self.points.append(points)
             self.any_object |= has_object
         self.digest, self.most = digest.hexdigest(), max(map(len, self.numbered), default=0)
+
+    def append(self, record: bytes) -> None:
+        try:
+            self.file.write(record)
+            self.file.flush()
+        except OSError as error:
+            raise ZooError(
+                f"The decoded photos do not fit in {tempfile.gettempdir()}: {error.strerror}. "
+                "Make room there, or set TMPDIR to another folder."
+            ) from error
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -106,7 +117,7 @@ class Samples(Dataset[tuple[Tensor, Tensor, Tensor]]):
         return pixels, truth
 
     def __del__(self) -> None:
-        if hasattr(self, "file"):
+        with suppress(AttributeError, OSError):  # it never opened, or the disk is still full
             self.file.close()
 
 
