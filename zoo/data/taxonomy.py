@@ -152,16 +152,13 @@ def merged(labels: Taxonomy, main: Taxonomy) -> Taxonomy:
     return Taxonomy(main.path, main.rows | by_name | rows, codes | main.codes, short_codes)
 
 
-def tables_in(data: Path) -> list[Path]:
-    return sorted((data if data.is_dir() else data.parent).glob("*.[cC][sS][vV]"))
-
-
 def find_taxonomy(data: Path, given: str | Path | None) -> Taxonomy:
     """The given table, else a `taxonomy.csv` in the data set, with any `labelset.csv` there."""
-    own = [path for path in tables_in(data) if path.name.lower() == FILE_NAME]
+    beside = sorted((data if data.is_dir() else data.parent).glob("*.[cC][sS][vV]"))
+    own = [path for path in beside if path.name.lower() == FILE_NAME]
     main = [Path(given)] if given else own
     found = read_taxonomy(main[0]) if main else Taxonomy()
-    label_sets = [path for path in tables_in(data) if LABEL_SET.fullmatch(path.name.lower())]
+    label_sets = [path for path in beside if LABEL_SET.fullmatch(path.name.lower())]
     if found.codes or not label_sets:
         return found
     if len(label_sets) > 1:

@@ -180,11 +180,15 @@ def load_unlabelled(path: Path, source: DataSource, model: Model, skipped: Skipp
     photos, by_size = find_photos(path), defaultdict(list)
     for own in filter(Path.is_file, source.own_files()):
         by_size[own.stat().st_size].append(own)
-    digest, masks = cache(sha256_of), mask_folders(path)
+    masks = mask_folders(path)
+
+    @cache
+    def digests_at(size: int) -> set[str]:
+        return set(map(sha256_of, by_size[size]))
 
     def is_new(photo: Path) -> bool:
-        alike = by_size.get(photo.stat().st_size, ()) if photo.is_file() else ()
-        return not any(digest(photo) == digest(own) for own in alike)
+        known = digests_at(photo.stat().st_size) if photo.is_file() else set()
+        return not known or sha256_of(photo) not in known
 
     names = (name for name in photos.names if not name.startswith(masks))
     items = [Pair(name, photos.root / name, Path()) for name in names if is_new(photos.root / name)]
